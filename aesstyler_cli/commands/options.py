@@ -1,0 +1,26 @@
+"""Options that several commands share."""
+
+from typing import Annotated
+
+from typer import Option
+
+_SOURCE = "a file or a Hugging Face repository (default: bundled)."
+_WEIGHTS = "Weights and device"
+
+
+def _weights(what: str) -> object:
+    return Option(help=what, metavar="FILE|REPO", rich_help_panel=_WEIGHTS)
+
+
+Model = Annotated[str | None, _weights(f"The generator: {_SOURCE}")]
+ScorerFile = Annotated[str | None, _weights(f"The aesthetic scorer: {_SOURCE}")]
+CodebookFile = Annotated[str | None, _weights(f"The codebook: {_SOURCE}")]
+ClassifierFile = Annotated[str | None, _weights(f"The artist classifier: {_SOURCE}")]
+Backbone = Annotated[str | None, _weights("The classifier's ImageNet backbone (default: downloaded once).")]
+VGGFile = Annotated[str | None, _weights("VGG's ImageNet weights (default: downloaded once).")]
+DINOFile = Annotated[str | None, _weights("DINOv2-small's weights (default: downloaded once).")]
+Device = Annotated[
+    str | None, Option(help="cuda, cuda:1, mps or cpu (default: the first that is here).", rich_help_panel=_WEIGHTS)
+]
+Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
+Seed = Annotated[int, Option(min=0, help="Seeds every random choice.")]

@@ -1,0 +1,1 @@
+"""Painting, scoring and codebook building. Nothing here prints or exits."""

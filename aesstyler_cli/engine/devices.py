@@ -1,0 +1,50 @@
+"""Choosing a device, and moving pictures and networks onto it."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from aesstyler_cli.errors import InputError
+from aesstyler_cli.io.checkpoints import Network
+
+Device = str | torch.device | None
+
+
+def choose_device(name: Device = None) -> torch.device:
+    """CUDA, then Apple's MPS, then the CPU, unless one is named."""
+    if name is None:
+        name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
+    try:
+        device = torch.device(name)
+        torch.zeros(1, device=device).item()
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise InputError(f"device '{name}' is not available here; try cpu, cuda, cuda:1 or mps") from error
+    return device
+
+
+def mixed_precision(device: torch.device, wanted: bool = True) -> torch.autocast:
+    """bfloat16 where the hardware computes in it; emulating it is slower than float32."""
+    if device.type == "cuda":
+        native = torch.cuda.is_bf16_supported(including_emulation=False)
+    else:
+        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.autocast(device.type, torch.bfloat16, enabled=wanted and native)
+
+
+def place(network: Network, device: torch.device) -> Network:
+    return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def to_tensor(images: Sequence[Image.Image], device: torch.device) -> Tensor:
+    """Pictures of one size and mode as `[B,C,H,W]`, from 0 to 1."""
+    pixels = torch.from_numpy(np.stack([np.atleast_3d(np.asarray(image)) for image in images]))
+    return pixels.to(device).permute(0, 3, 1, 2).contiguous().float().div_(255)
+
+
+def to_image(picture: Tensor) -> Image.Image:
+    """The first picture of a batch."""
+    planes = picture[0].detach().float().mul(255).add_(0.5).clamp_(0, 255).byte().cpu().numpy()
+    return Image.merge("RGB", [Image.fromarray(plane) for plane in planes])

@@ -1,0 +1,38 @@
+"""Aesthetic scores."""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeVar
+
+import torch
+from PIL import Image
+
+from aesstyler_cli.engine.devices import Device, choose_device, to_tensor
+from aesstyler_cli.engine.loading import build_tanet
+from aesstyler_cli.io.checkpoints import Weights, load_checkpoint
+from aesstyler_cli.io.collections import batches, stream
+from aesstyler_cli.io.pictures import Source, read_opaque, squash
+from aesstyler_cli.io.reports import SILENT, Reporter
+
+S = TypeVar("S", bound=Source)
+
+
+class Scorer:
+    """Says how beautiful people would find a picture, from 0 to 1."""
+
+    def __init__(self, scorer: Weights = None, device: Device = None) -> None:
+        self.device = choose_device(device)
+        self.checkpoint = load_checkpoint(scorer, "scorer")
+        self.tanet = build_tanet(self.checkpoint, self.device)
+
+    def score(self, picture: Source) -> float:
+        return self.score_squashed([squash(read_opaque(picture))])[0]
+
+    def score_all(self, pictures: Sequence[S], reporter: Reporter = SILENT) -> Iterator[tuple[S, float]]:
+        """Each picture with its score, in order, read ahead on other threads."""
+        squashed = stream(lambda picture: squash(read_opaque(picture)), pictures, reporter, "Scoring")
+        for names, images in batches(squashed, 4 if self.device.type == "cpu" else 64):
+            yield from zip(names, self.score_squashed(images), strict=True)
+
+    @torch.inference_mode()
+    def score_squashed(self, images: Sequence[Image.Image]) -> list[float]:
+        return self.tanet(to_tensor(images, self.device)).tolist()

@@ -1,0 +1,1 @@
+"""Deception rate, metrics, the enhancement experiment and figures."""

@@ -1,0 +1,1 @@
+"""Pictures, collections on disk, checkpoints and safe writes."""

@@ -1,0 +1,92 @@
+"""Safetensors files that describe themselves. `docs/formats.md` specifies them."""
+
+import hashlib
+import json
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from aesstyler_cli.errors import InputError
+from aesstyler_cli.io.files import atomic
+from aesstyler_cli.io.hub import locate
+
+FORMAT_VERSION = 1
+_PACKAGE = Path(__file__).parent.parent
+# A wheel carries the weights inside the package; a checkout has them beside it.
+BUNDLED = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parent / "weights"
+
+Weights = str | Path | None
+Network = TypeVar("Network", bound=torch.nn.Module)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    tensors: dict[str, torch.Tensor]
+    kind: str
+    id: str
+    architecture: dict[str, Any]
+    trained_with: dict[str, Any]
+
+    def build(self, make: Callable[[], Network], prefix: str = "") -> Network:
+        """A frozen network that holds the tensors whose names start with `prefix`."""
+        try:
+            return with_weights(make, self.tensors, prefix)
+        except (RuntimeError, TypeError, KeyError) as error:
+            raise InputError(
+                f"{self.path}: its tensors do not fit its architecture; download or train it again"
+            ) from error
+
+
+def with_weights(make: Callable[[], Network], tensors: Mapping[str, torch.Tensor], prefix: str = "") -> Network:
+    with torch.device("meta"):  # skips the random initialisation
+        network = make()
+    chosen = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
+    network.load_state_dict({name: tensor.float() for name, tensor in chosen.items()}, assign=True)
+    return network.eval().requires_grad_(False)
+
+
+def save_checkpoint(
+    path: Path,
+    kind: str,
+    tensors: Mapping[str, torch.Tensor],
+    architecture: Mapping[str, Any],
+    trained_with: Mapping[str, Any],
+    half: bool = True,
+) -> None:
+    stored = {name: (t.half() if half else t).detach().cpu().contiguous() for name, t in tensors.items()}
+    description = {
+        "kind": kind,
+        "format_version": FORMAT_VERSION,
+        "id": hashlib.sha256(save(stored)).hexdigest()[:16],
+        "architecture": architecture,
+        "trained_with": trained_with,
+    }
+    with atomic(path) as draft:  # one JSON string, because safetensors does not keep the order of keys
+        draft.write_bytes(save(stored, {"aesstyler": json.dumps(description)}))
+
+
+def load_checkpoint(source: Weights, *kinds: str) -> Checkpoint:
+    """Open a file, a folder or a repository; None is the bundled file of the first kind."""
+    path = locate(BUNDLED if source is None else source, f"{kinds[0]}.safetensors")
+    try:
+        with safe_open(path, "pt") as file:
+            description = json.loads((file.metadata() or {})["aesstyler"])
+            kind, version = description["kind"], description["format_version"]
+            if version > FORMAT_VERSION:
+                raise InputError(f"{path}: has format version {version}; upgrade AesStyler to open it")
+            if kind not in kinds:
+                raise InputError(f"{path}: is of kind '{kind}'; give a file of kind '{kinds[0]}' here")
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            return Checkpoint(
+                path, tensors, kind, description["id"], description["architecture"], description["trained_with"]
+            )
+    except (SafetensorError, OSError) as error:
+        raise InputError(f"{path}: is truncated or not a safetensors file; download or make it again") from error
+    except (KeyError, TypeError, json.JSONDecodeError) as error:
+        raise InputError(f"{path}: is not an AesStyler checkpoint; give a file of kind '{kinds[0]}'") from error

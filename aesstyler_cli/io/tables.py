@@ -1,0 +1,41 @@
+"""Tables as people save them: any common delimiter and encoding, with titles, blank rows and stray case."""
+
+import csv
+import io
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import charset_normalizer
+
+from aesstyler_cli.errors import InputError
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]  # what spreadsheets write
+
+
+def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row below the header that has the `required` columns, with its line number."""
+    try:
+        decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror})") from error
+    if decoded is None:
+        raise InputError(f"{path}: is not a text table; save it as CSV in UTF-8")
+    for delimiter in ",;\t|":  # the right one is the one that yields the header
+        reader = csv.reader(io.StringIO(str(decoded), newline=""), delimiter=delimiter, skipinitialspace=True)
+        try:
+            for cells in reader:
+                header = [cell.strip().casefold() for cell in cells]
+                if set(required) <= set(header):
+                    break
+            else:
+                continue
+            if twice := [name for name in required if header.count(name) > 1]:
+                raise InputError(f"{path}, line {reader.line_num}: has two columns named '{twice[0]}'")
+            for cells in reader:
+                cells = [cell.strip() for cell in cells]
+                if any(cells) and [cell.casefold() for cell in cells] != header:
+                    yield reader.line_num, dict(zip(header, cells + [""] * len(header), strict=False))
+            return
+        except csv.Error as error:
+            raise InputError(f"{path}, line {reader.line_num}: is not a table ({error})") from error
+    raise InputError(f"{path}: has no header row with the columns {', '.join(required)}; it must be a CSV file")

@@ -1,0 +1,68 @@
+"""Artist classifiers: a backbone's features, and a linear head over the artists."""
+
+from collections.abc import Sequence
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from aesstyler_cli.models.layers import imagenet, statistics
+from aesstyler_cli.models.vgg import VGG
+
+
+class VGGStatistics(nn.Module):
+    """Means and deviations of the last layer of each of VGG-16's blocks."""
+
+    width = 2 * (64 + 128 + 256 + 512 + 512)
+
+    def __init__(self, vgg: VGG) -> None:
+        super().__init__()
+        self.vgg = vgg
+
+    def forward(self, picture: Tensor) -> Tensor:
+        levels = self.vgg(picture, ("relu1_2", "relu2_2", "relu3_3", "relu4_3", "relu5_3"))
+        return statistics(list(levels.values())).sqrt()
+
+
+class WholeVGG(nn.Module):
+    """VGG-16 up to its last hidden layer, as the paper fine-tunes it."""
+
+    width = 4096
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.vgg = VGG()
+        self.fc6 = nn.Linear(512 * 7 * 7, 4096)
+        self.fc7 = nn.Linear(4096, 4096)
+
+    def forward(self, picture: Tensor) -> Tensor:
+        x = F.max_pool2d(self.vgg(picture, ["relu5_3"])["relu5_3"], 2).flatten(1)
+        for layer in (self.fc6, self.fc7):
+            x = F.dropout(F.relu(layer(x)), 0.5, self.training)
+        return x
+
+
+class DINOv2(nn.Module):
+    """DINOv2-small at 224 x 224. Calling it gives the class token beside the mean patch token."""
+
+    width = 2 * 384
+
+    def __init__(self, vit: nn.Module) -> None:
+        super().__init__()
+        self.vit = vit
+
+    def tokens(self, picture: Tensor) -> Tensor:
+        return self.vit.forward_features(imagenet(picture)).float()  # type: ignore[operator]
+
+    def forward(self, picture: Tensor) -> Tensor:
+        tokens = self.tokens(picture)
+        return torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], 1)
+
+
+class Classifier(nn.Module):
+    def __init__(self, backbone: nn.Module, head: nn.Linear, artists: Sequence[str]) -> None:
+        super().__init__()
+        self.backbone, self.head, self.artists = backbone, head, list(artists)
+
+    def forward(self, picture: Tensor) -> Tensor:
+        return self.head(self.backbone(picture))

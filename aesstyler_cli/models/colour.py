@@ -1,0 +1,40 @@
+"""Moving a photo's colours to a style's, before any network sees it."""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+_SAMPLES = 16_384
+_FLOOR = 0.02**2  # added to every variance, so that grey and flat pictures are not stretched into noise
+
+
+class Palette(NamedTuple):
+    mean: Tensor
+    covariance: Tensor
+
+
+def palette(picture: Tensor, opacity: Tensor | None = None) -> Palette:
+    """The colours of one picture's visible pixels. The algebra is small, and MPS lacks it: it is on the CPU."""
+    step = max(1, int((picture[0, 0].numel() / _SAMPLES) ** 0.5))
+    pixels = picture[0, :, ::step, ::step].flatten(1).cpu().double()
+    weights = torch.ones_like(pixels[0]) if opacity is None else opacity[0, 0, ::step, ::step].flatten().cpu() + 1e-6
+    weights = weights.double() / weights.double().sum()
+    mean = pixels @ weights
+    centred = pixels - mean[:, None]
+    return Palette(mean, (centred * weights) @ centred.T + _FLOOR * torch.eye(3))
+
+
+def _power(matrix: Tensor, exponent: float) -> Tensor:
+    values, vectors = torch.linalg.eigh(matrix)
+    return vectors * values**exponent @ vectors.T
+
+
+def recolour(picture: Tensor, source: Palette, target: Palette) -> Tensor:
+    """The linear map from one palette to the other that moves colours least (Pitié and Kokaram 2007)."""
+    root, inverse = _power(source.covariance, 0.5), _power(source.covariance, -0.5)
+    matrix = inverse @ _power(root @ target.covariance @ root, 0.5) @ inverse
+    shift = (target.mean - matrix @ source.mean)[:, None]
+    with torch.autocast(picture.device.type, enabled=False):
+        moved = torch.addmm(shift.to(picture), matrix.to(picture), picture[0].flatten(1))
+    return moved.view(picture.shape).clamp_(0, 1)

@@ -1,0 +1,50 @@
+"""Small tensor operations that several networks share."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+Moments = tuple[Tensor, Tensor]
+
+
+def imagenet(picture: Tensor) -> Tensor:
+    mean = picture.new_tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
+    deviation = picture.new_tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
+    return channels_last((picture - mean) / deviation)
+
+
+def channels_last(x: Tensor) -> Tensor:
+    """The layout in which convolutions are quickest, on processors and GPUs alike."""
+    return x.contiguous(memory_format=torch.channels_last)
+
+
+def moments(features: Tensor, eps: float = 1e-5) -> Moments:
+    """Each channel's mean and deviation, as `[B,C,1,1]`."""
+    features = features.float()
+    mean = features.mean((2, 3), keepdim=True)
+    return mean, ((features - mean).square().mean((2, 3), keepdim=True) + eps).sqrt()
+
+
+def normalised(features: Tensor, by: Moments | None = None) -> Tensor:
+    mean, deviation = by or moments(features)
+    return (features - mean) / deviation
+
+
+def statistics(levels: list[Tensor]) -> Tensor:
+    """All means and deviations of some feature maps, as one row a picture."""
+    return torch.cat([moment.flatten(1) for level in levels for moment in moments(level)], 1)
+
+
+def rows(features: Tensor) -> Tensor:
+    """`[B,C,H,W]` as `[B,HW,C]`."""
+    return features.flatten(2).mT
+
+
+def resized(x: Tensor, size: tuple[int, ...]) -> Tensor:
+    if x.shape[2:] == size:
+        return x
+    return F.interpolate(x, size, mode="bilinear", antialias=size[0] < x.shape[2])
+
+
+def luminance(picture: Tensor) -> Tensor:
+    return 0.299 * picture[:, :1] + 0.587 * picture[:, 1:2] + 0.114 * picture[:, 2:]

@@ -1,0 +1,178 @@
+"""The hard half of phase 3: every 8 px cell of a photo picks a real patch of the style.
+
+If each cell took its single best patch, a sky would repeat one patch as a tile. So a sparse grid of
+anchors is matched first, each with its own fixed noise, and a cell prefers to continue the piece of
+the style that a nearby anchor chose. It takes its own best patch only where that fits clearly better.
+Nothing here is learned, and every function takes one picture.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from aesstyler_cli.models.layers import luminance, rows
+
+CELL = 8
+ANCHORS = 4  # cells between anchors
+_MARGIN = 2  # cells of a style's rim that are never picked: frames and signatures live there
+_COMPONENTS = (20, 25)  # how many of the encoder's leading channels describe a cell, at 1/4 and 1/8 size
+_WEIGHTS = (1.0, 0.8, 1.0, 0.5)  # of those two, of the pattern of light, and of colour
+_CONTINUITY = 0.15  # how much worse a fit a cell accepts to continue an anchor's piece
+_NOISE = 0.05
+_CROWDING = 0.5  # how much of a patch's popularity is held against it
+_BLOCK = 64
+_CHUNK = 512  # cells compared at a time, so that their similarities stay in the processor's cache
+
+
+@dataclass(frozen=True)
+class Patches:
+    """A style, cut up. Its cells are counted row by row."""
+
+    grid: tuple[int, int]
+    keys: Tensor  # [cells, D]
+    contexts: Tensor  # [cells, 5 D]
+    allowed: Tensor  # [cells]: 0, or far below for the rim and transparent cells
+    quarters: Tensor  # [4 cells, 3 x 8 x 8]: the quarters of each cell's windowed 16 px patch
+
+
+def describe(picture: Tensor, levels: list[Tensor], slim: bool) -> list[Tensor]:
+    """What each cell looks like, in four groups of channels."""
+    fine, coarse = (level[:, :count] if slim else level for level, count in zip(levels, _COMPONENTS, strict=False))
+    small = F.avg_pool2d(picture, 4)
+    light = luminance(small)
+    around = F.pad(light, (1, 1, 1, 1), "replicate")[0, 0].unfold(0, 4, 2).unfold(1, 4, 2)
+    chroma = F.avg_pool2d(small[:, ::2] - light, 2)
+    return [F.avg_pool2d(fine.float(), 2), coarse.float(), around.flatten(2).permute(2, 0, 1)[None], chroma]
+
+
+def scales(groups: list[Tensor]) -> tuple[Tensor, Tensor]:
+    """The centre and gain that make one picture's descriptions comparable with another's."""
+    centres, gains = [], []
+    for group, weight, floor in zip(groups, _WEIGHTS, (0.02, 0.02, 1e-3, 2e-4), strict=True):
+        cells = rows(group)[0]
+        centres.append(cells.mean(0))
+        variance = (cells - centres[-1]).square().mean() + floor
+        gains.append((weight * (variance * cells.shape[1]).rsqrt()).expand(cells.shape[1]))
+    return torch.cat(centres), torch.cat(gains)
+
+
+def keys(groups: list[Tensor], centre: Tensor, gain: Tensor) -> Tensor:
+    """`[H,W,D]` unit vectors. A constant channel keeps the noise of near-average cells from being magnified."""
+    cells = (torch.cat([group[0].permute(1, 2, 0) for group in groups], 2) - centre) * gain
+    return F.normalize(F.pad(cells, (0, 1), value=1.0), dim=2)
+
+
+def _contexts(cells: Tensor, ys: Tensor, xs: Tensor) -> Tensor:
+    """Each chosen cell's key beside those of four cells around it."""
+    height, width, _ = cells.shape
+    dy, dx = ys.new_tensor([0, -2, -2, 2, 2]), ys.new_tensor([0, -2, 2, -2, 2])
+    index = (ys[:, None, None] + dy).clamp(0, height - 1) * width + (xs[:, None] + dx).clamp(0, width - 1)
+    return F.embedding(index, cells.flatten(0, 1)).flatten(2).flatten(0, 1)
+
+
+def _quarters(picture: Tensor) -> Tensor:
+    ramp = torch.sin((torch.arange(2 * CELL, device=picture.device) + 0.5) * torch.pi / (2 * CELL)) ** 2
+    window = torch.outer(ramp, ramp).view(2, CELL, 2, 1, CELL).permute(0, 2, 3, 1, 4).expand(2, 2, 3, CELL, CELL)
+    blocks = F.pad(picture, (CELL // 2,) * 4, "replicate")[0].unfold(1, CELL, CELL).unfold(2, CELL, CELL)
+    blocks = blocks.permute(1, 2, 0, 3, 4).flatten(2)
+    pairs = blocks.unfold(0, 2, 1).unfold(1, 2, 1).permute(0, 1, 3, 4, 2)
+    return pairs.contiguous().mul_(window.flatten(2)).view(-1, 3 * CELL * CELL)
+
+
+def cut(picture: Tensor, cells: Tensor, opacity: Tensor | None) -> Patches:
+    height, width, _ = cells.shape
+    allowed = cells.new_full((height, width), -2.0)
+    allowed[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = 0
+    if opacity is not None:
+        allowed += 8 * (F.avg_pool2d(opacity, 2 * CELL, CELL, CELL // 2, count_include_pad=False)[0, 0] - 1)
+    contexts = _contexts(cells, *(torch.arange(count, device=cells.device) for count in (height, width)))
+    return Patches((height, width), cells.flatten(0, 1), contexts, allowed.flatten(), _quarters(picture))
+
+
+def _similarity(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
+    """A matrix product, as a 1 x 1 convolution: on AMD processors that library is twice as quick."""
+    spread = queries[None, None].permute(0, 3, 1, 2)
+    return F.conv2d(spread, candidates[:, :, None, None], bias)[0, :, 0].T
+
+
+def popularity(cells: Tensor, patches: Patches) -> Tensor:
+    """A bias against patches that too many cells want, so that the whole style gets used (Sinkhorn steps)."""
+    step = max(1, int((cells[..., 0].numel() / 256) ** 0.5))
+    sharpness = 20
+    wants = (_similarity(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * sharpness).softmax(1)
+    share = torch.ones_like(patches.allowed)
+    for _ in range(3):
+        share = ((1 / (wants @ share)) @ wants * (len(share) / len(wants)) + 1e-3) ** -_CROWDING
+    return patches.allowed + share.log() / sharpness
+
+
+@cache
+def _noise(device: torch.device) -> Tensor:
+    return torch.from_numpy(np.random.RandomState(0).standard_normal(1 << 16)).float().to(device)
+
+
+def _best(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
+    """`argmax` is ten times slower than `amax`, so find the best block first and search only that."""
+    spare = -len(candidates) % _BLOCK
+    candidates, bias = F.pad(candidates, (0, 0, 0, spare)), F.pad(bias, (0, spare), value=-1e4)
+    found = []
+    for chunk in queries.split(_CHUNK if queries.is_cpu else 16 * _CHUNK):
+        blocks = _similarity(chunk, candidates, bias).reshape(len(chunk), -1, _BLOCK)
+        block = blocks.amax(2).argmax(1)
+        found.append(block * _BLOCK + blocks[torch.arange(len(chunk), device=chunk.device), block].argmax(1))
+    return torch.cat(found)
+
+
+def _anchors(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]) -> Tensor:
+    """The style's cell for each anchor, with a ring of anchors beyond the picture's edge."""
+    ys, xs = (torch.arange(-ANCHORS, count + 2 * ANCHORS, ANCHORS, device=cells.device) for count in cells.shape[:2])
+    noise = _noise(cells.device).unfold(0, len(bias), 1)
+    y, x = ys[:, None] + origin[0], xs + origin[1]  # noise follows the place in the whole picture, not the tile
+    seeds = (y * 7919 + x * 104_729 + y * x * 31).flatten() % len(noise)
+    found = [
+        _similarity(chunk, patches.contexts, 5 * bias).add_(noise[seed], alpha=5 * _NOISE).max(1).indices
+        for chunk, seed in zip(_contexts(cells, ys, xs).split(_CHUNK), seeds.split(_CHUNK), strict=True)
+    ]
+    return torch.cat(found).view(len(ys), len(xs))
+
+
+def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int] = (0, 0)) -> tuple[Tensor, Tensor]:
+    """The style's cell for each of a picture's, and how well it fits. `origin` is a multiple of 2 x ANCHORS."""
+    (height, width, _), (style_height, style_width) = cells.shape, patches.grid
+    anchors = _anchors(cells, patches, bias, origin)
+
+    def nearest(count: int) -> tuple[Tensor, Tensor]:
+        """Along one axis: each cell's nearest odd and nearest even anchor, and its distance from them."""
+        place, parity = torch.arange(count, device=cells.device), torch.arange(2, device=cells.device)[:, None]
+        anchor = (place + ANCHORS * (1 - parity)) // (2 * ANCHORS) * 2 + parity
+        return anchor + 1, place - anchor * ANCHORS
+
+    (ay, dy), (ax, dx) = nearest(height), nearest(width)
+    dy, dx = dy[:, None, :, None], dx[None, :, None, :]
+    start = anchors[ay[:, None, :, None], ax[None, :, None, :]]
+    y, x = (start // style_width + dy).clamp(0, style_height - 1), (start % style_width + dx).clamp(0, style_width - 1)
+    own = _best(cells.flatten(0, 1), patches.keys, bias).view(1, height, width)
+    candidates = torch.cat([(y * style_width + x).flatten(0, 1), own])
+    fits = F.embedding(candidates, patches.keys).mul_(cells).sum(3)
+    scores = fits + bias[candidates]
+    # Neighbours vote together, or a textured area would switch pieces at every cell.
+    scores = (scores + F.avg_pool2d(scores, 3, 1, 1, count_include_pad=False)) / 2
+    scores[:4] += _CONTINUITY * (1 - (dy**2 + dx**2).flatten(0, 1) / (4 * ANCHORS**2))
+    winner = scores.max(0, keepdim=True).indices
+    return candidates.gather(0, winner)[0], fits.gather(0, winner)[0]
+
+
+def lay_out(choice: Tensor, patches: Patches) -> Tensor:
+    """The chosen patches under overlapping windows, as a picture. Continued pieces come out as exact copies."""
+    height, width = choice.shape
+    for axis, step in ((0, patches.grid[1]), (1, 1)):  # continue the outermost cells by one
+        choice = torch.cat([choice.narrow(axis, 0, 1) - step, choice, choice.narrow(axis, -1, 1) + step], axis)
+    choice = 4 * choice.clamp(0, len(patches.keys) - 1)
+    bags = torch.stack([choice[:-1, :-1] + 3, choice[:-1, 1:] + 2, choice[1:, :-1] + 1, choice[1:, 1:]], 2)
+    blocks = F.embedding_bag(bags.view(-1, 4), patches.quarters, mode="sum").view(height + 1, width + 1, 3, CELL, CELL)
+    picture = blocks.permute(2, 0, 3, 1, 4).reshape(1, 3, (height + 1) * CELL, -1)
+    return picture[..., CELL // 2 : -CELL // 2, CELL // 2 : -CELL // 2]

@@ -1,0 +1,73 @@
+"""USAesA: aesthetic features enhance one another, guide the style, and meet the content."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from aesstyler_cli.models.layers import Moments, normalised, rows
+
+_SHARPNESS = 12.0  # fixed: a learned one falls towards 0 under a Gram loss, which leaves plain AdaIN
+
+
+class ChannelAttention(nn.Module):
+    """Phases 1 and 2: `x + out(softmax(a(guide) b(x)ᵀ) c(x))`, with cosines between channels."""
+
+    def __init__(self, guide_width: int, width: int, inner: int) -> None:
+        super().__init__()
+        self.a = nn.Linear(guide_width, inner)
+        self.b = nn.Linear(width, inner)
+        self.c = nn.Linear(width, inner)
+        self.out = nn.Linear(inner, width)
+
+    def forward(self, guide: Tensor, x: Tensor) -> Tensor:
+        alike = x if x.shape[2:] == guide.shape[2:] else F.interpolate(x, guide.shape[2:])
+        a, b = F.normalize(self.a(rows(guide)), dim=1), F.normalize(self.b(rows(alike)), dim=1)
+        attention = (_SHARPNESS * a.mT @ b).softmax(2)
+        return x + self.out(self.c(rows(x)) @ attention.mT).mT.reshape(x.shape)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Moments:
+    """Each query's attention-weighted mean and deviation of the values. All are `[B,positions,width]`."""
+    queries, keys = (x[:, None].expand(-1, 2, -1, -1).contiguous() for x in (queries, keys))
+    powers = torch.stack([values, values.square()], 1).to(queries.dtype)
+    mean, square = F.scaled_dot_product_attention(queries, keys, powers, scale=scale).float().unbind(1)
+    return mean, ((square - mean.square()).clamp(min=0) + 1e-2).sqrt()
+
+
+def restyled(content: Tensor, style: Moments) -> Tensor:
+    """AdaAttN's `S · norm(Fc) + M`, for a content that is normalised already."""
+    mean, deviation = (moment.mT.unflatten(2, content.shape[2:]) for moment in style)
+    return torch.addcmul(mean, deviation, content)
+
+
+def sampled(features: Tensor, most: int) -> Tensor:
+    """At most about `most` positions, evenly spread, as rows."""
+    step = -int(-((features[0, 0].numel() / most) ** 0.5) // 1)
+    return rows(features[:, :, ::step, ::step])
+
+
+def joined(levels: list[Tensor]) -> Tensor:
+    """The last level with the lower ones pooled onto it, normalised: what phase 3 compares."""
+    width = levels[-1].shape[3]
+    return normalised(torch.cat([F.avg_pool2d(level, level.shape[3] // width) for level in levels], 1))
+
+
+class SpatialAttention(nn.Module):
+    """The soft half of phase 3, after AdaAttN (Liu et al., ICCV 2021)."""
+
+    def __init__(self, key_width: int, width: int, most_keys: int) -> None:
+        super().__init__()
+        self.most_keys = most_keys
+        self.query = nn.Linear(key_width, width)
+        self.key = nn.Linear(key_width, width)
+        self.key.load_state_dict(self.query.state_dict())  # so that like attends to like from the first step
+        self.value = nn.Linear(width, width)
+
+    def remember(self, style: Tensor, guided: Tensor) -> tuple[Tensor, Tensor]:
+        """The keys and values, which depend on the style alone."""
+        keys = F.normalize(self.key(sampled(style, self.most_keys)), dim=2)
+        return keys, self.value(sampled(guided, self.most_keys))
+
+    def forward(self, content: Tensor, keys: Tensor, values: Tensor) -> Tensor:
+        queries = F.normalize(self.query(rows(content)), dim=2)
+        return restyled(content[:, -values.shape[2] :], attend(queries, keys, values, _SHARPNESS))

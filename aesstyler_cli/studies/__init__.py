@@ -1,0 +1,1 @@
+"""User studies: questionnaires, answers and scores. Nothing here imports torch."""

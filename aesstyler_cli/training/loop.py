@@ -1,0 +1,189 @@
+"""The loop that trains every network: schedule, mixed precision, several processes, logs and resuming."""
+
+import json
+import math
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+import torch.distributed as distributed
+from PIL import Image
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision
+from aesstyler_cli.errors import InputError
+from aesstyler_cli.io.checkpoints import load_checkpoint, save_checkpoint
+from aesstyler_cli.io.pictures import write_picture
+from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.training.presets import Recipe
+
+
+@dataclass(frozen=True)
+class Run:
+    """Where and how a job runs. None of it, but the number of processes, changes what is learned."""
+
+    folder: Path
+    device: torch.device
+    reporter: Reporter
+    save_seconds: float = 120
+    rank: int = 0
+    processes: int = 1
+
+
+@contextmanager
+def start_run(folder: Path, device: Device, reporter: Reporter, save_seconds: float) -> Iterator[Run]:
+    """Join the other processes, if `torchrun` started several."""
+    chosen = choose_device(device)
+    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+        yield Run(folder, chosen, reporter, save_seconds)
+        return
+    if chosen.type == "cuda":
+        chosen = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        torch.cuda.set_device(chosen)
+    distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
+    try:
+        yield Run(folder, chosen, reporter, save_seconds, distributed.get_rank(), distributed.get_world_size())
+    finally:
+        distributed.destroy_process_group()
+
+
+class Job(nn.Module):
+    """What differs between networks. Calling a job with a step's number gives that step's weighted losses.
+
+    A step's data must follow from its number alone: that is what makes a resumed run exact.
+    """
+
+    def __init__(self, recipe: Recipe, run: Run) -> None:
+        super().__init__()
+        self.recipe, self.run = recipe, run
+        self.inputs: dict[str, Any] = {}  # names the data and weights that the job starts from
+        torch.manual_seed(recipe.seed)
+
+    def random(self, *key: int) -> np.random.Generator:
+        return np.random.default_rng([self.recipe.seed, self.run.rank, *key])
+
+    def groups(self) -> list[dict[str, Any]]:
+        """AdamW's parameter groups. Each group's gradient is clipped on its own."""
+        return [{"params": [parameter for parameter in self.parameters() if parameter.requires_grad]}]
+
+    def review(self) -> tuple[dict[str, float], Image.Image | None]:
+        """Figures on the held-out data, and a sheet to look at."""
+        raise NotImplementedError
+
+    def final_figures(self) -> dict[str, float]:
+        """Measured once, after the last step, so that nothing can be selected on them."""
+        return {}
+
+    def export(self, trained_with: dict[str, Any]) -> None:
+        """Write the checkpoint that users load."""
+        raise NotImplementedError
+
+
+class _State:
+    """The trained parameters and the optimiser's moments, in one file that is replaced atomically."""
+
+    def __init__(self, job: Job, optimiser: torch.optim.Optimizer) -> None:
+        self.path = job.run.folder / "state.safetensors"
+        self.optimiser = optimiser
+        self.parameters = {name: value for name, value in job.named_parameters() if value.requires_grad}
+        self.settings = json.loads(json.dumps(asdict(job.recipe) | job.inputs | {"processes": job.run.processes}))
+
+    def save(self, step: int) -> None:
+        tensors = {f"{name}/value": value.data for name, value in self.parameters.items()}
+        for name, value in self.parameters.items():
+            tensors |= {f"{name}/{part}": moment for part, moment in self.optimiser.state[value].items()}
+        save_checkpoint(self.path, "run", tensors, {}, {"step": step, "settings": self.settings}, half=False)
+
+    def restore(self) -> int:
+        if not self.path.exists():
+            return 0
+        saved = load_checkpoint(self.path, "run")
+        for name, before in saved.trained_with["settings"].items():
+            if (now := self.settings.get(name)) != before:
+                raise InputError(
+                    f"{self.path.parent}: holds a run with {name} = {before}, not {now}; "
+                    "repeat its settings to resume it, or choose another --out"
+                )
+        for key, tensor in saved.tensors.items():
+            name, part = key.split("/")
+            value = self.parameters[name]
+            if part == "value":
+                value.data.copy_(tensor)
+            else:
+                moment = tensor.to(value.device, copy=True) if part == "step" else torch.empty_like(value).copy_(tensor)
+                self.optimiser.state[value][part] = moment
+        return saved.trained_with["step"]
+
+
+def _rate(step: int, steps: int) -> float:
+    """A short warm-up, a plateau, and a straight fall over the last half."""
+    return min((step + 1) / min(100, 1 + steps / 10), 1, 2 * (1 - step / steps))
+
+
+def train(job: Job) -> dict[str, float]:
+    """Run a job to its last step, from wherever its folder says that it stopped. Returns its figures."""
+    from torch.utils.tensorboard import SummaryWriter  # slow to import
+
+    recipe, run = job.recipe, job.run
+    groups = [{"lr": recipe.learning_rate} | group for group in job.groups()]
+    rates = [group["lr"] for group in groups]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=recipe.weight_decay, fused=True)
+    state = _State(job, optimiser)
+    first = state.restore()
+    if first:
+        run.reporter.say(f"Resuming at step {first} of {recipe.steps}")
+    forward = DistributedDataParallel(job, find_unused_parameters=True) if run.processes > 1 else job
+    log = SummaryWriter(run.folder / "logs", purge_step=first) if run.rank == 0 else None
+
+    def save(step: int) -> dict[str, float]:
+        if log is None:
+            return {}
+        state.save(step)
+        job.eval()
+        with torch.no_grad():
+            figures, sheet = job.review()
+            figures |= job.final_figures() if step == recipe.steps else {}
+        job.export(state.settings | {"step": step} | figures)
+        if sheet is not None:
+            write_picture(sheet, run.folder / "sheets" / f"{step:07d}.jpg")
+        for name, value in figures.items():
+            log.add_scalar(f"validation/{name}", value, step)
+        log.flush()
+        return figures
+
+    saved_at = time.monotonic()
+    for step in run.reporter.track(range(first, recipe.steps), recipe.steps - first, "Training"):
+        torch.manual_seed(job.random(step).integers(2**62))
+        job.train()
+        with mixed_precision(run.device):
+            losses: dict[str, Tensor] = forward(step)
+        optimiser.zero_grad()
+        total = torch.stack(list(losses.values())).sum()
+        total.backward()
+        norms = [nn.utils.clip_grad_norm_(group["params"], recipe.clip) for group in optimiser.param_groups]
+        if not math.isfinite(total.item() + sum(map(float, norms))):
+            raise InputError(
+                f"{run.folder}: the loss or its gradient is not finite at step {step}; the last good "
+                "checkpoint is kept. Start a new run with a lower learning_rate"
+            )
+        # Saved only now, because a finite loss is the proof that the last update was good.
+        if step > first and time.monotonic() - saved_at >= run.save_seconds:
+            save(step)
+            saved_at = time.monotonic()
+        for group, rate in zip(optimiser.param_groups, rates, strict=True):
+            group["lr"] = rate * _rate(step, recipe.steps)
+        optimiser.step()
+        if log is not None:
+            for name, loss in losses.items():
+                log.add_scalar(f"loss/{name}", loss.item(), step)
+    figures = save(recipe.steps)
+    if log is not None:
+        log.close()
+    return figures
