@@ -2,10 +2,23 @@
 
 import sys
 import warnings
+from collections.abc import Callable
 
 from typer import Typer
 
-from aesstyler_cli.commands import build_codebook, train
+from aesstyler_cli.commands import (
+    build_codebook,
+    convert_tanet,
+    deceive,
+    enhancement,
+    evaluate,
+    retrieve,
+    score,
+    study_make,
+    study_score,
+    stylize,
+    train,
+)
 from aesstyler_cli.commands.terminal import say
 from aesstyler_cli.errors import InputError
 
@@ -15,8 +28,16 @@ app = Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-app.command()(build_codebook.build_codebook)
-app.add_typer(train.app, name="train")
+_PANELS: dict[str, list[Callable[..., None]]] = {
+    "Pictures": [stylize.stylize, score.score],
+    "Measurements": [deceive.deceive, evaluate.evaluate, retrieve.retrieve, enhancement.enhancement],
+    "User studies": [study_make.study_make, study_score.study_score],
+    "Weights": [build_codebook.build_codebook, convert_tanet.convert_tanet],
+}
+for panel, commands in _PANELS.items():
+    for command in commands:
+        app.command(rich_help_panel=panel)(command)
+app.add_typer(train.app, name="train", rich_help_panel="Weights")
 
 
 def main() -> None:

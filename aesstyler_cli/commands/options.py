@@ -1,8 +1,9 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 _SOURCE = "a file or a Hugging Face repository (default: bundled)."
 _WEIGHTS = "Weights and device"
@@ -15,12 +16,20 @@ def _weights(what: str) -> object:
 Model = Annotated[str | None, _weights(f"The generator: {_SOURCE}")]
 ScorerFile = Annotated[str | None, _weights(f"The aesthetic scorer: {_SOURCE}")]
 CodebookFile = Annotated[str | None, _weights(f"The codebook: {_SOURCE}")]
-ClassifierFile = Annotated[str | None, _weights(f"The artist classifier: {_SOURCE}")]
+ClassifierFile = Annotated[
+    str | None, _weights(f"The artist classifier: dinov2 (a bundled second opinion), {_SOURCE}")
+]
 Backbone = Annotated[str | None, _weights("The classifier's ImageNet backbone (default: downloaded once).")]
 VGGFile = Annotated[str | None, _weights("VGG's ImageNet weights (default: downloaded once).")]
 DINOFile = Annotated[str | None, _weights("DINOv2-small's weights (default: downloaded once).")]
 Device = Annotated[
-    str | None, Option(help="cuda, cuda:1, mps or cpu (default: the first that is here).", rich_help_panel=_WEIGHTS)
+    str | None,
+    Option(help="cuda, cuda:1, mps or cpu (default: the first that is here).", rich_help_panel=_WEIGHTS),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 Seed = Annotated[int, Option(min=0, help="Seeds every random choice.")]
+ContentDir = Annotated[Path, Option(help="The photos.")]
+StyleDir = Annotated[Path, Option(help="The artworks, as <artist>/<work> or <artist>_<title>.jpg.")]
+Methods = Annotated[
+    list[Path], Argument(metavar="FOLDER...", help="A folder of CONTENT__STYLE results for each method.")
+]

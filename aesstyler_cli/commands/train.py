@@ -19,12 +19,15 @@ Contents = Annotated[Path, Argument(help="A folder of photos.")]
 Styles = Annotated[Path, Argument(help="A folder of artworks.")]
 Out = Annotated[Path, Option("--out", "-o", help="The run's folder: weights, state, logs and sheets.")]
 Changes = Annotated[
-    list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change one setting of the preset; repeatable.")
+    list[str] | None,
+    Option("--set", metavar="NAME=VALUE", help="Change one setting of the preset; repeatable."),
 ]
 SaveSeconds = Annotated[float, Option(min=0, help="Seconds between checkpoints.")]
 
 
-def _train(make: Callable[["Run"], "Job"], out: Path, device: str | None, seconds: float, as_json: bool) -> None:
+def _train(
+    make: Callable[["Run"], "Job"], out: Path, device: str | None, seconds: float, as_json: bool
+) -> None:
     from aesstyler_cli.training.loop import start_run, train
 
     with start_run(out, device, Terminal(), seconds) as run:
@@ -39,19 +42,23 @@ def generator(
     contents: Contents,
     styles: Styles,
     out: Out = Path("runs/generator"),
-    preset: Annotated[str, Option(help="bundled (slim, for a CPU) or full (the papers' scale, for a GPU).")] = "bundled",
+    preset: Annotated[
+        str, Option(help="bundled (slim, for a CPU) or full (the papers' scale, for a GPU).")
+    ] = "bundled",
     changes: Changes = None,
     start: Annotated[
         str | None, Option("--from", metavar="FILE|REPO|bundled", help="Fine-tune this generator.")
     ] = None,
     encoder: Annotated[
-        str | None, Option(metavar="FILE|REPO", help="The result of `train encoder` (default: the bundled one).")
+        str | None,
+        Option(metavar="FILE|REPO", help="The result of `train encoder` (default: the bundled one)."),
     ] = None,
     save_seconds: SaveSeconds = 120,
     as_json: options.Json = False,
     scorer: options.ScorerFile = None,
     codebook: Annotated[
-        str | None, Option(metavar="FILE|REPO", help="Default: the bundled one if it fits, or one built from STYLES.")
+        str | None,
+        Option(metavar="FILE|REPO", help="Default: the bundled one if it fits, or one built from STYLES."),
     ] = None,
     vgg: options.VGGFile = None,
     device: options.Device = None,
@@ -62,7 +69,9 @@ def generator(
 
     recipe = presets.choose(presets.GENERATOR, preset, changes or [])
     sources = Sources(start, encoder, scorer, codebook, vgg)
-    _train(lambda run: GeneratorJob(recipe, run, contents, styles, sources), out, device, save_seconds, as_json)
+    _train(
+        lambda run: GeneratorJob(recipe, run, contents, styles, sources), out, device, save_seconds, as_json
+    )
 
 
 @app.command()
@@ -86,12 +95,21 @@ def encoder(
 @app.command()
 def scorer(
     ratings: Annotated[
-        Path, Argument(help="A CSV of image,score, or a folder with ratings.csv or TAD66K's train.csv and test.csv.")
+        Path,
+        Argument(
+            help="A CSV of image,score, or a folder with ratings.csv or TAD66K's train.csv and test.csv."
+        ),
     ],
-    images: Annotated[Path | None, Option(help="Where the rated pictures are (default: beside the CSV).")] = None,
-    unrated: Annotated[list[Path] | None, Option(help="A folder of unrated pictures to distil on; repeatable.")] = None,
+    images: Annotated[
+        Path | None, Option(help="Where the rated pictures are (default: beside the CSV).")
+    ] = None,
+    unrated: Annotated[
+        list[Path] | None, Option(help="A folder of unrated pictures to distil on; repeatable.")
+    ] = None,
     out: Out = Path("runs/scorer"),
-    preset: Annotated[str, Option(help="bundled (few ratings, DINOv2 teaches) or tad66k (many).")] = "bundled",
+    preset: Annotated[
+        str, Option(help="bundled (few ratings, DINOv2 teaches) or tad66k (many).")
+    ] = "bundled",
     changes: Changes = None,
     save_seconds: SaveSeconds = 120,
     as_json: options.Json = False,
@@ -109,7 +127,9 @@ def scorer(
 def classifier(
     works: Annotated[Path, Argument(help="Artworks, as <artist>/<work> or <Movement>/<artist>_<title>.")],
     out: Out = Path("runs/classifier"),
-    preset: Annotated[str, Option(help="head (on VGG-16), dinov2 (a head too) or paper (all of VGG-16).")] = "head",
+    preset: Annotated[
+        str, Option(help="head (on VGG-16), dinov2 (a head too) or paper (all of VGG-16).")
+    ] = "head",
     changes: Changes = None,
     save_seconds: SaveSeconds = 600,
     as_json: options.Json = False,

@@ -22,7 +22,12 @@ _CPU = torch.device("cpu")
 
 @torch.inference_mode()
 def build_codebook(
-    collection: Path, out: Path, model: Checkpoint, scorer: Scorer, entries: int = 64, reporter: Reporter = SILENT
+    collection: Path,
+    out: Path,
+    model: Checkpoint,
+    scorer: Scorer,
+    entries: int = 64,
+    reporter: Reporter = SILENT,
 ) -> int:
     """Write a codebook and return its size. Of each picture only a score and a row of statistics are held."""
     paths = find_pictures(collection)
@@ -55,8 +60,15 @@ def build_codebook(
         **{f"tap{index}": torch.cat(tap) for index, tap in enumerate(zip(*taps, strict=True))},
     }
     root = collection if collection.is_dir() else collection.parent
-    architecture = {"names": [found[index].relative_to(root).as_posix() for index in best], "key_width": len(spread)}
-    trained_with = {"encoder_id": encoder_id(model), "scorer_id": scorer.checkpoint.id, "pictures": len(found)}
+    architecture = {
+        "names": [found[index].relative_to(root).as_posix() for index in best],
+        "key_width": len(spread),
+    }
+    trained_with = {
+        "encoder_id": encoder_id(model),
+        "scorer_id": scorer.checkpoint.id,
+        "pictures": len(found),
+    }
     save_checkpoint(out, "codebook", tensors, architecture, trained_with)
     return len(best)
 

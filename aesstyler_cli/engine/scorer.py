@@ -1,6 +1,7 @@
 """Aesthetic scores."""
 
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 import torch
@@ -8,7 +9,11 @@ from PIL import Image
 
 from aesstyler_cli.engine.devices import Device, choose_device, to_tensor
 from aesstyler_cli.engine.loading import build_tanet
-from aesstyler_cli.io.checkpoints import Weights, load_checkpoint
+from aesstyler_cli.io.checkpoints import Weights, load_checkpoint, save_checkpoint
+from aesstyler_cli.errors import InputError
+from aesstyler_cli.io.files import check_outputs
+from aesstyler_cli.io.hub import foreign_weights
+from aesstyler_cli.models.imports import from_official
 from aesstyler_cli.io.collections import batches, stream
 from aesstyler_cli.io.pictures import Source, read_opaque, squash
 from aesstyler_cli.io.reports import SILENT, Reporter
@@ -36,3 +41,13 @@ class Scorer:
     @torch.inference_mode()
     def score_squashed(self, images: Sequence[Image.Image]) -> list[float]:
         return self.tanet(to_tensor(images, self.device)).tolist()
+
+
+def convert_official(official: Path, out: Path) -> None:
+    check_outputs([out], [official])
+    try:
+        tanet = from_official(foreign_weights(official))
+    except (KeyError, RuntimeError) as error:
+        raise InputError(f"{official}: is not the official TANet checkpoint for TAD66K") from error
+    source = {"converted_from": official.name}
+    save_checkpoint(out, "scorer", tanet.state_dict(), {"constant_theme": True}, source, half=False)

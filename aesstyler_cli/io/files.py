@@ -2,7 +2,7 @@
 
 import csv
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
@@ -48,6 +48,11 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | 
             raise InputError(f"{path}: is a folder, but the output is a file")
         if identity in taken:
             raise InputError(f"{path}: is also an input; choose another output")
+
+
+def check_suffix(path: Path | None, allowed: Collection[str]) -> None:
+    if path is not None and path.suffix.lower() not in allowed:
+        raise InputError(f"{path}: the extension must be one of {', '.join(allowed)}")
 
 
 def write_csv(stream: TextIO, rows: Iterable[Sequence[object]]) -> None:

@@ -43,6 +43,15 @@ def foreign_weights(source: str | Path) -> dict[str, torch.Tensor]:
         if path.suffix == ".safetensors":
             return load_file(path)
         weights = torch.load(path, map_location="cpu", weights_only=True)
-        return {name.removeprefix("module."): value for name, value in weights.get("state_dict", weights).items()}
-    except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError, AttributeError, LookupError) as error:
+        return {
+            name.removeprefix("module."): value for name, value in weights.get("state_dict", weights).items()
+        }
+    except (
+        SafetensorError,
+        pickle.UnpicklingError,
+        RuntimeError,
+        EOFError,
+        AttributeError,
+        LookupError,
+    ) as error:
         raise InputError(f"{path}: is not a file of weights, or is damaged") from error

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 import pi_heif
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.files import atomic
+from aesstyler_cli.io.files import atomic, check_suffix
 
 Source = str | os.PathLike[str] | Image.Image
 
@@ -20,11 +20,14 @@ MAX_PIXELS = 250_000_000
 SUFFIXES = frozenset(
     f".{name}" for name in "jpg jpeg jpe jfif mpo png webp tif tiff heic heif hif avif bmp gif".split()
 )
-_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
+_MARK = "AesStyler"  # how a later run tells results from inputs
+_PNG_TEXT = PngImagePlugin.PngInfo()
+_PNG_TEXT.add_text("Software", _MARK)
+_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0, "comment": _MARK}
 _TIFF = {"format": "TIFF", "compression": "tiff_lzw"}
 _WRITERS: dict[str, dict[str, Any]] = {
     # Brushwork has no long repeats: run-length coding is as small as zlib's default, and far quicker.
-    ".png": {"format": "PNG", "compress_type": zlib.Z_RLE},
+    ".png": {"format": "PNG", "compress_type": zlib.Z_RLE, "pnginfo": _PNG_TEXT},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".webp": {"format": "WEBP", "quality": 95},
@@ -33,6 +36,7 @@ _WRITERS: dict[str, dict[str, Any]] = {
     ".tiff": _TIFF,
 }
 _LONGEST_SIDE = {"JPEG": 65_500, "WEBP": 16_383, "AVIF": 16_384}
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
 _BITS_PER_SAMPLE = 258  # a TIFF tag
 
 pi_heif.register_heif_opener()
@@ -61,7 +65,7 @@ def read_picture(source: Source) -> Image.Image:
         raise too_large from error
     except UnidentifiedImageError as error:
         raise InputError(f"{name}: is not a picture, or is damaged") from error
-    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:  # as Pillow's decoders raise
+    except _DECODING_ERRORS as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())
         raise InputError(f"{name}: cannot be read ({cause})") from error
 
@@ -126,20 +130,27 @@ def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
     return transform if np.abs(change).max() > 1 else None
 
 
-def check_format(path: Path, size: tuple[int, int] = (1, 1)) -> dict[str, Any]:
-    """The writer's settings for a path, if its extension names a format that can hold this size."""
-    if (settings := _WRITERS.get(path.suffix.lower())) is None:
-        raise InputError(f"{path}: the extension must be one of {', '.join(_WRITERS)}")
-    if max(size) > (limit := _LONGEST_SIDE.get(settings["format"], MAX_PIXELS)):
-        raise InputError(f"{path}: {settings['format']} holds at most {limit} pixels a side; use .png")
-    return settings
+def check_format(path: Path | None) -> None:
+    check_suffix(path, _WRITERS)
 
 
 def write_picture(image: Image.Image, path: Path) -> None:
     """JPEG has no transparency, so there the picture is laid on white."""
-    settings = check_format(path, image.size)
+    check_format(path)
+    settings = _WRITERS[path.suffix.lower()]
+    if max(image.size) > (limit := _LONGEST_SIDE.get(settings["format"], MAX_PIXELS)):
+        raise InputError(f"{path}: {settings['format']} holds at most {limit} pixels a side; use .png")
     with atomic(path) as draft:
         (flatten(image) if settings is _JPEG else image).save(draft, **settings)
+
+
+def is_our_own(path: Path) -> bool:
+    """Whether `write_picture` wrote this PNG or JPEG file."""
+    try:
+        with Image.open(path) as image:
+            return image.info.get("Software") == _MARK or image.info.get("comment") == _MARK.encode()
+    except (*_DECODING_ERRORS, Image.DecompressionBombError):
+        return False
 
 
 def scaled(size: tuple[int, int], factor: float) -> tuple[int, int]:

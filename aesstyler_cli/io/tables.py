@@ -15,7 +15,9 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]  # what spr
 def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row below the header that has the `required` columns, with its line number."""
     try:
-        decoded = charset_normalizer.from_bytes(path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1).best()
+        decoded = charset_normalizer.from_bytes(
+            path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1
+        ).best()
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from error
     if decoded is None:
@@ -38,4 +40,6 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[
             return
         except csv.Error as error:
             raise InputError(f"{path}, line {reader.line_num}: is not a table ({error})") from error
-    raise InputError(f"{path}: has no header row with the columns {', '.join(required)}; it must be a CSV file")
+    raise InputError(
+        f"{path}: has no header row with the columns {', '.join(required)}; it must be a CSV file"
+    )

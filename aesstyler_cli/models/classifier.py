@@ -1,6 +1,4 @@
-"""Artist classifiers: a backbone's features, and a linear head over the artists."""
-
-from collections.abc import Sequence
+"""The features on which an artist classifier has its linear head."""
 
 import torch
 import torch.nn.functional as F
@@ -57,12 +55,3 @@ class DINOv2(nn.Module):
     def forward(self, picture: Tensor) -> Tensor:
         tokens = self.tokens(picture)
         return torch.cat([tokens[:, 0], tokens[:, 1:].mean(1)], 1)
-
-
-class Classifier(nn.Module):
-    def __init__(self, backbone: nn.Module, head: nn.Linear, artists: Sequence[str]) -> None:
-        super().__init__()
-        self.backbone, self.head, self.artists = backbone, head, list(artists)
-
-    def forward(self, picture: Tensor) -> Tensor:
-        return self.head(self.backbone(picture))

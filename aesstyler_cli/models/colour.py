@@ -18,7 +18,11 @@ def palette(picture: Tensor, opacity: Tensor | None = None) -> Palette:
     """The colours of one picture's visible pixels. The algebra is small, and MPS lacks it: it is on the CPU."""
     step = max(1, int((picture[0, 0].numel() / _SAMPLES) ** 0.5))
     pixels = picture[0, :, ::step, ::step].flatten(1).cpu().double()
-    weights = torch.ones_like(pixels[0]) if opacity is None else opacity[0, 0, ::step, ::step].flatten().cpu() + 1e-6
+    weights = (
+        torch.ones_like(pixels[0])
+        if opacity is None
+        else opacity[0, 0, ::step, ::step].flatten().cpu() + 1e-6
+    )
     weights = weights.double() / weights.double().sum()
     mean = pixels @ weights
     centred = pixels - mean[:, None]

@@ -77,7 +77,11 @@ class Decoder(nn.Module):
         tone_gate, gates = out[:, 12:13], out[:, 13:]
         photo_tones, collage_tones = tones(photo), tones(collage)
         # tones + gate x (picture - its tones), with every term in the tones gathered at half size.
-        low = torch.lerp(photo_tones, collage_tones, tone_gate) - gates[:, :1] * collage_tones - gates[:, 1:] * photo_tones
+        low = (
+            torch.lerp(photo_tones, collage_tones, tone_gate)
+            - gates[:, :1] * collage_tones
+            - gates[:, 1:] * photo_tones
+        )
         gates = _doubled(gates)
         picture = _doubled(low).addcmul_(gates[:, :1], collage).addcmul_(gates[:, 1:], photo)
         return picture.add_(F.pixel_shuffle(out[:, :12], 2), alpha=0.25)

@@ -61,7 +61,9 @@ class Generator(nn.Module):
         widths = self.encoder.widths
         self.attended = range(len(widths) - architecture.attended, len(widths))
         self.multiple = 2 ** (len(widths) + 1)  # of which the sides of a network's input must be
-        self.phase1 = nn.ModuleList(ChannelAttention(width, width, min(width, widths[1])) for width in TAP_WIDTHS)
+        self.phase1 = nn.ModuleList(
+            ChannelAttention(width, width, min(width, widths[1])) for width in TAP_WIDTHS
+        )
         self.merge = nn.Conv2d(sum(TAP_WIDTHS), widths[1], 1)
         self.phase2 = nn.ModuleList(ChannelAttention(widths[1], widths[i], widths[i]) for i in self.attended)
         self.phase3 = nn.ModuleList(
@@ -76,9 +78,13 @@ class Generator(nn.Module):
         return patches.describe(picture, levels, self.architecture.encoder == "slim")
 
     @torch.no_grad()
-    def analyse(self, style: Tensor, aesthetic: list[Tensor], codebook: Codebook, opacity: Tensor | None = None) -> Analysis:
+    def analyse(
+        self, style: Tensor, aesthetic: list[Tensor], codebook: Codebook, opacity: Tensor | None = None
+    ) -> Analysis:
         levels = [level.float() for level in self.encoder(style)]
-        universal = codebook.taps(codebook.nearest(statistics(levels))) if self.architecture.codebook else aesthetic
+        universal = (
+            codebook.taps(codebook.nearest(statistics(levels))) if self.architecture.codebook else aesthetic
+        )
         with torch.autocast(style.device.type, enabled=False):
             groups = self.describe(style, levels)
             cut = patches.cut(style, patches.keys(groups, *patches.scales(groups)), opacity)
@@ -110,7 +116,9 @@ class Generator(nn.Module):
             cells = patches.keys(groups, *patches.scales(groups))
             choice, fit = patches.match(cells, style.patches, patches.popularity(cells, style.patches))
             collage = patches.lay_out(choice, style.patches)
-        chosen = torch.cat([F.embedding(choice, style.cells), 4 * fit[..., None] - 3], 2).permute(2, 0, 1)[None]
+        chosen = torch.cat([F.embedding(choice, style.cells), 4 * fit[..., None] - 3], 2).permute(2, 0, 1)[
+            None
+        ]
         guides = []
         for level, attention, memory in zip(self.attended, self.phase3, style.memories, strict=True):
             integrated = [attention(joined(levels[: level + 1]), *memory), *([chosen] if level == 1 else [])]
@@ -122,7 +130,12 @@ class Generator(nn.Module):
     def forward(self, photos: Tensor, styles: Sequence[Style], boldness: Tensor) -> Tensor:
         """Paint recoloured photos of any size, each in its style. `boldness` is `[B,1]`, from -1 to 1."""
         height, width = photos.shape[2:]
-        rims = (_RIM, _RIM + -(width + 2 * _RIM) % self.multiple, _RIM, _RIM + -(height + 2 * _RIM) % self.multiple)
+        rims = (
+            _RIM,
+            _RIM + -(width + 2 * _RIM) % self.multiple,
+            _RIM,
+            _RIM + -(height + 2 * _RIM) % self.multiple,
+        )
         photos = F.pad(photos, rims, "reflect" if max(rims) < min(height, width) else "replicate")
         with torch.no_grad():
             levels = self.encoder(photos)
@@ -134,5 +147,7 @@ class Generator(nn.Module):
             strict=True,
         )
         code = F.silu(torch.cat([style.code for style in styles]) + self.boldness(boldness))
-        pictures = self.decoder(photos, torch.cat(collages), [torch.cat(g) for g in zip(*guides, strict=True)], code)
+        pictures = self.decoder(
+            photos, torch.cat(collages), [torch.cat(g) for g in zip(*guides, strict=True)], code
+        )
         return pictures[..., _RIM : _RIM + height, _RIM : _RIM + width]

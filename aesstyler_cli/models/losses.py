@@ -29,9 +29,9 @@ def gram(features: Tensor) -> Tensor:
 class StyleLosses(NamedTuple):
     """`lower ≤ classic ≤ upper`, where features are not negative, as after a ReLU."""
 
-    classic: Tensor  # ‖Gs - Gp‖²
-    lower: Tensor  # (‖Gs‖ - ‖Gp‖)²
-    upper: Tensor  # ‖Gs‖² + ‖Gp‖²
+    classic: Tensor  # ‖Gs - Gp‖² / N
+    lower: Tensor  # (‖Gs‖ - ‖Gp‖)² / N
+    upper: Tensor  # (‖Gs‖² + ‖Gp‖²) / N
 
     def balanced(self, detach: bool = False) -> Tensor:
         """`classic / upper`, where 0/0 is 0."""
@@ -39,10 +39,12 @@ class StyleLosses(NamedTuple):
         return self.classic / torch.where(upper > 0, upper, 1)
 
 
-def style_loss_bounds(result_gram: Tensor, style_gram: Tensor) -> StyleLosses:
-    """The classic loss and its bounds (Cheng et al., CVPR 2021), as means over the matrices' elements."""
-    result, style = result_gram.square().mean((1, 2)), style_gram.square().mean((1, 2))
-    classic = (result_gram - style_gram).square().mean((1, 2))
+def style_loss_bounds(features: Tensor, style_gram: Tensor) -> StyleLosses:
+    """The classic loss and its bounds (Cheng et al., CVPR 2021). `N` is the result's height times width."""
+    result_gram, n = gram(features), features[0, 0].numel()
+    classic, result, style = (
+        g.square().sum((1, 2)) / n for g in (result_gram - style_gram, result_gram, style_gram)
+    )
     return StyleLosses(classic, (result.sqrt() - style.sqrt()).square(), result + style)
 
 
@@ -52,7 +54,7 @@ def balanced_style_loss(result: Tensor, style: Tensor, detach: bool = False) -> 
     `result` and `style` are `[B,C,H,W]` features from after a ReLU. Their sizes may differ, and one style
     may serve a whole batch. `detach` keeps the gradient out of the denominator.
     """
-    return style_loss_bounds(gram(result), gram(style)).balanced(detach)
+    return style_loss_bounds(result, gram(style)).balanced(detach)
 
 
 def content_loss(result: Tensor, content: Tensor) -> Tensor:
@@ -63,7 +65,10 @@ def local_feature_loss(result: Tensor, content: Tensor, style: Tensor) -> Tensor
     """AdaAttN's: the distance to phase 3 without learned weights. It is balanced as the style loss is."""
     with torch.no_grad():
         content = normalised(content)
-        queries, keys = F.normalize(rows(content), dim=2), F.normalize(sampled(normalised(style), 4096), dim=2)
+        queries, keys = (
+            F.normalize(rows(content), dim=2),
+            F.normalize(sampled(normalised(style), 4096), dim=2),
+        )
         target = restyled(content, attend(queries, keys, sampled(style, 4096), 20))
     result = result.float()
     return (result - target).square().mean((1, 2, 3)) / (result.square() + target.square()).mean((1, 2, 3))

@@ -41,7 +41,9 @@ class Patches:
 
 def describe(picture: Tensor, levels: list[Tensor], slim: bool) -> list[Tensor]:
     """What each cell looks like, in four groups of channels."""
-    fine, coarse = (level[:, :count] if slim else level for level, count in zip(levels, _COMPONENTS, strict=False))
+    fine, coarse = (
+        level[:, :count] if slim else level for level, count in zip(levels, _COMPONENTS, strict=False)
+    )
     small = F.avg_pool2d(picture, 4)
     light = luminance(small)
     around = F.pad(light, (1, 1, 1, 1), "replicate")[0, 0].unfold(0, 4, 2).unfold(1, 4, 2)
@@ -76,7 +78,9 @@ def _contexts(cells: Tensor, ys: Tensor, xs: Tensor) -> Tensor:
 
 def _quarters(picture: Tensor) -> Tensor:
     ramp = torch.sin((torch.arange(2 * CELL, device=picture.device) + 0.5) * torch.pi / (2 * CELL)) ** 2
-    window = torch.outer(ramp, ramp).view(2, CELL, 2, 1, CELL).permute(0, 2, 3, 1, 4).expand(2, 2, 3, CELL, CELL)
+    window = (
+        torch.outer(ramp, ramp).view(2, CELL, 2, 1, CELL).permute(0, 2, 3, 1, 4).expand(2, 2, 3, CELL, CELL)
+    )
     blocks = F.pad(picture, (CELL // 2,) * 4, "replicate")[0].unfold(1, CELL, CELL).unfold(2, CELL, CELL)
     blocks = blocks.permute(1, 2, 0, 3, 4).flatten(2)
     pairs = blocks.unfold(0, 2, 1).unfold(1, 2, 1).permute(0, 1, 3, 4, 2)
@@ -103,7 +107,9 @@ def popularity(cells: Tensor, patches: Patches) -> Tensor:
     """A bias against patches that too many cells want, so that the whole style gets used (Sinkhorn steps)."""
     step = max(1, int((cells[..., 0].numel() / 256) ** 0.5))
     sharpness = 20
-    wants = (_similarity(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * sharpness).softmax(1)
+    wants = (
+        _similarity(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * sharpness
+    ).softmax(1)
     share = torch.ones_like(patches.allowed)
     for _ in range(3):
         share = ((1 / (wants @ share)) @ wants * (len(share) / len(wants)) + 1e-3) ** -_CROWDING
@@ -129,9 +135,14 @@ def _best(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
 
 def _anchors(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]) -> Tensor:
     """The style's cell for each anchor, with a ring of anchors beyond the picture's edge."""
-    ys, xs = (torch.arange(-ANCHORS, count + 2 * ANCHORS, ANCHORS, device=cells.device) for count in cells.shape[:2])
+    ys, xs = (
+        torch.arange(-ANCHORS, count + 2 * ANCHORS, ANCHORS, device=cells.device) for count in cells.shape[:2]
+    )
     noise = _noise(cells.device).unfold(0, len(bias), 1)
-    y, x = ys[:, None] + origin[0], xs + origin[1]  # noise follows the place in the whole picture, not the tile
+    y, x = (
+        ys[:, None] + origin[0],
+        xs + origin[1],
+    )  # noise follows the place in the whole picture, not the tile
     seeds = (y * 7919 + x * 104_729 + y * x * 31).flatten() % len(noise)
     found = [
         _similarity(chunk, patches.contexts, 5 * bias).add_(noise[seed], alpha=5 * _NOISE).max(1).indices
@@ -140,21 +151,29 @@ def _anchors(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, i
     return torch.cat(found).view(len(ys), len(xs))
 
 
-def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int] = (0, 0)) -> tuple[Tensor, Tensor]:
+def match(
+    cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int] = (0, 0)
+) -> tuple[Tensor, Tensor]:
     """The style's cell for each of a picture's, and how well it fits. `origin` is a multiple of 2 x ANCHORS."""
     (height, width, _), (style_height, style_width) = cells.shape, patches.grid
     anchors = _anchors(cells, patches, bias, origin)
 
     def nearest(count: int) -> tuple[Tensor, Tensor]:
         """Along one axis: each cell's nearest odd and nearest even anchor, and its distance from them."""
-        place, parity = torch.arange(count, device=cells.device), torch.arange(2, device=cells.device)[:, None]
+        place, parity = (
+            torch.arange(count, device=cells.device),
+            torch.arange(2, device=cells.device)[:, None],
+        )
         anchor = (place + ANCHORS * (1 - parity)) // (2 * ANCHORS) * 2 + parity
         return anchor + 1, place - anchor * ANCHORS
 
     (ay, dy), (ax, dx) = nearest(height), nearest(width)
     dy, dx = dy[:, None, :, None], dx[None, :, None, :]
     start = anchors[ay[:, None, :, None], ax[None, :, None, :]]
-    y, x = (start // style_width + dy).clamp(0, style_height - 1), (start % style_width + dx).clamp(0, style_width - 1)
+    y, x = (
+        (start // style_width + dy).clamp(0, style_height - 1),
+        (start % style_width + dx).clamp(0, style_width - 1),
+    )
     own = _best(cells.flatten(0, 1), patches.keys, bias).view(1, height, width)
     candidates = torch.cat([(y * style_width + x).flatten(0, 1), own])
     fits = F.embedding(candidates, patches.keys).mul_(cells).sum(3)
@@ -170,9 +189,13 @@ def lay_out(choice: Tensor, patches: Patches) -> Tensor:
     """The chosen patches under overlapping windows, as a picture. Continued pieces come out as exact copies."""
     height, width = choice.shape
     for axis, step in ((0, patches.grid[1]), (1, 1)):  # continue the outermost cells by one
-        choice = torch.cat([choice.narrow(axis, 0, 1) - step, choice, choice.narrow(axis, -1, 1) + step], axis)
+        choice = torch.cat(
+            [choice.narrow(axis, 0, 1) - step, choice, choice.narrow(axis, -1, 1) + step], axis
+        )
     choice = 4 * choice.clamp(0, len(patches.keys) - 1)
     bags = torch.stack([choice[:-1, :-1] + 3, choice[:-1, 1:] + 2, choice[1:, :-1] + 1, choice[1:, 1:]], 2)
-    blocks = F.embedding_bag(bags.view(-1, 4), patches.quarters, mode="sum").view(height + 1, width + 1, 3, CELL, CELL)
+    blocks = F.embedding_bag(bags.view(-1, 4), patches.quarters, mode="sum").view(
+        height + 1, width + 1, 3, CELL, CELL
+    )
     picture = blocks.permute(2, 0, 3, 1, 4).reshape(1, 3, (height + 1) * CELL, -1)
     return picture[..., CELL // 2 : -CELL // 2, CELL // 2 : -CELL // 2]

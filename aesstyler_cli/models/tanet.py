@@ -16,7 +16,15 @@ TAPS = (6, 10, 13, 16, 17)  # APNet's blocks, counted from 1, whose outputs are 
 TAP_WIDTHS = (32, 64, 96, 160, 320)
 TRUNK_END = 13  # training leaves APNet's blocks up to this one, and the ResNet's convolutions, as they are
 # MobileNetV2's stages: expansion, width, blocks, stride.
-_STAGES = ((1, 16, 1, 1), (6, 24, 2, 2), (6, 32, 3, 2), (6, 64, 4, 2), (6, 96, 3, 1), (6, 160, 3, 2), (6, 320, 1, 1))
+_STAGES = (
+    (1, 16, 1, 1),
+    (6, 24, 2, 2),
+    (6, 32, 3, 2),
+    (6, 64, 4, 2),
+    (6, 96, 3, 1),
+    (6, 160, 3, 2),
+    (6, 320, 1, 1),
+)
 
 
 class InvertedResidual(nn.Module):

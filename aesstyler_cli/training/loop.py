@@ -49,7 +49,9 @@ def start_run(folder: Path, device: Device, reporter: Reporter, save_seconds: fl
         torch.cuda.set_device(chosen)
     distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
     try:
-        yield Run(folder, chosen, reporter, save_seconds, distributed.get_rank(), distributed.get_world_size())
+        yield Run(
+            folder, chosen, reporter, save_seconds, distributed.get_rank(), distributed.get_world_size()
+        )
     finally:
         distributed.destroy_process_group()
 
@@ -93,7 +95,9 @@ class _State:
         self.path = job.run.folder / "state.safetensors"
         self.optimiser = optimiser
         self.parameters = {name: value for name, value in job.named_parameters() if value.requires_grad}
-        self.settings = json.loads(json.dumps(asdict(job.recipe) | job.inputs | {"processes": job.run.processes}))
+        self.settings = json.loads(
+            json.dumps(asdict(job.recipe) | job.inputs | {"processes": job.run.processes})
+        )
 
     def save(self, step: int) -> None:
         tensors = {f"{name}/value": value.data for name, value in self.parameters.items()}
@@ -117,7 +121,11 @@ class _State:
             if part == "value":
                 value.data.copy_(tensor)
             else:
-                moment = tensor.to(value.device, copy=True) if part == "step" else torch.empty_like(value).copy_(tensor)
+                moment = (
+                    tensor.to(value.device, copy=True)
+                    if part == "step"
+                    else torch.empty_like(value).copy_(tensor)
+                )
                 self.optimiser.state[value][part] = moment
         return saved.trained_with["step"]
 

@@ -71,7 +71,9 @@ SCORER = {
 }
 CLASSIFIER = {
     "head": ClassifierRecipe(steps=1500, batch=512, learning_rate=2e-3, weight_decay=0.3),
-    "dinov2": ClassifierRecipe(steps=1500, batch=512, learning_rate=2e-3, weight_decay=0.3, backbone="dinov2"),
+    "dinov2": ClassifierRecipe(
+        steps=1500, batch=512, learning_rate=2e-3, weight_decay=0.3, backbone="dinov2"
+    ),
     "paper": ClassifierRecipe(steps=20_000, batch=64, learning_rate=1e-4, all_layers=True),
 }
 GENERATOR = {
@@ -95,7 +97,18 @@ GENERATOR = {
 }
 
 R = TypeVar("R", bound=Recipe)
-_POSITIVE = ("steps", "batch", "learning_rate", "clip", "loss_size", "reuse", "adversarial_every", "aesthetic_every", "judged", "keys")
+_POSITIVE = (
+    "steps",
+    "batch",
+    "learning_rate",
+    "clip",
+    "loss_size",
+    "reuse",
+    "adversarial_every",
+    "aesthetic_every",
+    "judged",
+    "keys",
+)
 
 
 def choose(presets: Mapping[str, R], name: str, changes: Sequence[str]) -> R:
@@ -121,7 +134,9 @@ def _parse(text: str, like: Any) -> Any:
     if isinstance(like, str):
         return text
     if isinstance(like, tuple):
-        return tuple(_parse(part, like[0]) for part in text.strip("[]").replace('"', "").replace(" ", "").split(","))
+        return tuple(
+            _parse(part, like[0]) for part in text.strip("[]").replace('"', "").replace(" ", "").split(",")
+        )
     value = json.loads(text.lower()) if isinstance(like, bool) else type(like)(text)
     if type(value) is not type(like) or not 0 <= value < float("inf"):
         raise ValueError(text)

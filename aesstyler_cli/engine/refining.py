@@ -1,0 +1,46 @@
+"""Optimising one painting's pixels, for those who will wait."""
+
+import torch
+from torch import Tensor
+
+from aesstyler_cli.engine.devices import mixed_precision
+from aesstyler_cli.engine.styles import for_tanet
+from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.models import losses
+from aesstyler_cli.models.layers import resized
+from aesstyler_cli.models.tanet import TANet
+from aesstyler_cli.models.vgg import VGG
+
+_SCALE = 0.6  # of the size at which the losses look, and at which the change is made
+_RATE = 0.01
+_CONTENT, _AESTHETIC = 0.5, 0.5
+
+
+@torch.inference_mode(False)
+@torch.enable_grad()
+def refine(
+    painting: Tensor, photo: Tensor, style: Tensor, steps: int, vgg: VGG, tanet: TANet, reporter: Reporter
+) -> Tensor:
+    """Lower the balanced loss and raise the aesthetic score, while the content loss holds the photo's forms."""
+    start, photo, style = (
+        resized(x.clone(), tuple(max(32, round(side * _SCALE)) for side in x.shape[2:]))
+        for x in (painting, photo, style)
+    )
+    layers = losses.STYLE_LAYERS[16]
+    with mixed_precision(start.device):
+        grams = {layer: losses.gram(features) for layer, features in vgg(style, layers).items()}
+        content = vgg(photo, [losses.CONTENT_LAYER])[losses.CONTENT_LAYER]
+    change = torch.zeros_like(start, requires_grad=True)
+    optimiser = torch.optim.Adam([change], _RATE)
+    for _ in reporter.track(range(steps), steps, "Refining"):
+        with mixed_precision(start.device):
+            picture = (start + change).clamp(0, 1)
+            features = vgg(picture, (*layers, losses.CONTENT_LAYER))
+            loss = _CONTENT * losses.content_loss(features[losses.CONTENT_LAYER], content)
+            loss = loss - _AESTHETIC * tanet(for_tanet(picture))
+            for layer, gram in grams.items():
+                loss = loss + losses.style_loss_bounds(features[layer], gram).balanced()
+        optimiser.zero_grad()
+        loss.backward()
+        optimiser.step()
+    return painting + resized(change.detach(), painting.shape[2:])
