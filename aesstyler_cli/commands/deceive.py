@@ -17,12 +17,8 @@ def deceive(
     content_dir: options.ContentDir = Path("coco"),
     size: Annotated[int, Option(min=16, max=4096, help="The photos' short side.")] = 384,
     seed: options.Seed = 0,
-    export: Annotated[
-        Path | None, Option(help="Only write the chosen inputs here, for another method.")
-    ] = None,
-    results: Annotated[
-        Path | None, Option(help="Judge this folder of CONTENT__STYLE results, not ours.")
-    ] = None,
+    export: Annotated[Path | None, Option(help="Only write the chosen inputs here, for another method.")] = None,
+    results: Annotated[Path | None, Option(help="Judge this folder of CONTENT__STYLE results, not ours.")] = None,
     gallery: Annotated[Path | None, Option(help="Draw the most convincing deceptions in this file.")] = None,
     as_json: options.Json = False,
     classifier: options.ClassifierFile = None,
@@ -38,14 +34,10 @@ def deceive(
     from aesstyler_cli.io.results import Inputs, results_in, some
 
     if export and (results or gallery):
-        raise InputError(
-            "--export only writes the inputs; judge with --results or --gallery in a second command"
-        )
+        raise InputError("--export only writes the inputs; judge with --results or --gallery in a second command")
     inputs, terminal = Inputs(content_dir, style_dir), Terminal()
     check_format(gallery)
-    check_outputs(
-        [gallery], [*inputs.contents, *inputs.styles, *(results_in(results).values() if results else ())]
-    )
+    check_outputs([gallery], [*inputs.contents, *inputs.styles, *(results_in(results).values() if results else ())])
 
     from aesstyler_cli.engine.stylizer import Stylizer
     from aesstyler_cli.evaluation import deception, galleries
@@ -69,9 +61,7 @@ def deceive(
         print_json(report)
     else:
         low, high = report["interval"]
-        print_table(
-            ["artist", "rate"], [(artist, f"{rate:.3f}") for artist, rate in report["per_artist"].items()]
-        )
+        print_table(["artist", "rate"], [(artist, f"{rate:.3f}") for artist, rate in report["per_artist"].items()])
         print(
             f"\nDeception rate {report['deception_rate']:.3f} (95%: {low:.3f} to {high:.3f}), {report['pairs']} pairs"
         )

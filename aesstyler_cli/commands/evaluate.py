@@ -15,9 +15,7 @@ def evaluate(
     content_dir: options.ContentDir = Path("coco"),
     style_dir: options.StyleDir = Path("wikiart"),
     csv: Annotated[Path | None, Option(help="Write a row for each pair and method to this file.")] = None,
-    plot: Annotated[
-        Path | None, Option(help="Draw the style losses' distributions in this PNG, PDF or SVG.")
-    ] = None,
+    plot: Annotated[Path | None, Option(help="Draw the style losses' distributions in this PNG, PDF or SVG.")] = None,
     vgg_depth: Annotated[int, Option(help="16 or 19: the VGG behind the losses.")] = 16,
     as_json: options.Json = False,
     vgg: options.VGGFile = None,

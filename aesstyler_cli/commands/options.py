@@ -16,9 +16,7 @@ def _weights(what: str) -> object:
 Model = Annotated[str | None, _weights(f"The generator: {_SOURCE}")]
 ScorerFile = Annotated[str | None, _weights(f"The aesthetic scorer: {_SOURCE}")]
 CodebookFile = Annotated[str | None, _weights(f"The codebook: {_SOURCE}")]
-ClassifierFile = Annotated[
-    str | None, _weights(f"The artist classifier: dinov2 (a bundled second opinion), {_SOURCE}")
-]
+ClassifierFile = Annotated[str | None, _weights(f"The artist classifier: dinov2 (a bundled second opinion), {_SOURCE}")]
 Backbone = Annotated[str | None, _weights("The classifier's ImageNet backbone (default: downloaded once).")]
 VGGFile = Annotated[str | None, _weights("VGG's ImageNet weights (default: downloaded once).")]
 DINOFile = Annotated[str | None, _weights("DINOv2-small's weights (default: downloaded once).")]

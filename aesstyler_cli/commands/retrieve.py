@@ -36,9 +36,7 @@ def retrieve(
         check_format(sheet)
         check_outputs([sheet], [*paths, *find_pictures(collection)])
     terminal = Terminal()
-    rows = aesthetics.retrievals(
-        paths, Stylizer(model, scorer, codebook, device), Scorer(scorer, device), terminal
-    )
+    rows = aesthetics.retrievals(paths, Stylizer(model, scorer, codebook, device), Scorer(scorer, device), terminal)
     if as_json:
         print_json(rows)
     else:

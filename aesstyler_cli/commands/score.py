@@ -17,9 +17,7 @@ def score(
     pictures: Annotated[list[str], Argument(metavar="PICTURE|FOLDER...", help="Subfolders are read too.")],
     as_csv: Annotated[bool, Option("--csv", help="Print CSV.")] = False,
     as_json: options.Json = False,
-    plot: Annotated[
-        Path | None, Option(help="Draw the scores' distribution in this PNG, PDF or SVG file.")
-    ] = None,
+    plot: Annotated[Path | None, Option(help="Draw the scores' distribution in this PNG, PDF or SVG file.")] = None,
     gallery: Annotated[Path | None, Option(help="Draw the highest and lowest pictures in this file.")] = None,
     scorer: options.ScorerFile = None,
     device: options.Device = None,

@@ -19,17 +19,13 @@ class Kind(StrEnum):
 
 def study_make(
     methods: options.Methods,
-    kind: Annotated[
-        Kind, Option(help="What is asked. Aesthetics hides the content and the style.")
-    ] = Kind.style,
+    kind: Annotated[Kind, Option(help="What is asked. Aesthetics hides the content and the style.")] = Kind.style,
     content_dir: options.ContentDir = Path("coco"),
     style_dir: options.StyleDir = Path("wikiart"),
     questions: Annotated[int, Option(min=1, max=200, help="How many pairs to ask about, at most.")] = 20,
     seed: options.Seed = 0,
     out: Annotated[Path, Option("--out", "-o", help="The page for participants.")] = Path("study.html"),
-    key: Annotated[
-        Path | None, Option(help="The key, for you alone (default: NAME-key.json beside the page).")
-    ] = None,
+    key: Annotated[Path | None, Option(help="The key, for you alone (default: NAME-key.json beside the page).")] = None,
 ) -> None:
     """Make a questionnaire that compares three or more methods blind."""
     from aesstyler_cli.io.files import check_suffix

@@ -33,9 +33,7 @@ def study_score(
     if as_json:
         print_json(report)
     else:
-        spans = {
-            method: "{:.3f} to {:.3f}".format(*span) if span else "-" for method, span in intervals.items()
-        }
+        spans = {method: "{:.3f} to {:.3f}".format(*span) if span else "-" for method, span in intervals.items()}
         print_table(
             ["method", "score", "95% interval"],
             [(m, f"{score:.3f}", spans[m]) for m, score in scores.items()],

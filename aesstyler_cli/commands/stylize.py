@@ -37,22 +37,16 @@ def stylize(
             help="A file, or a folder for CONTENT__STYLE.png (default: this one).",
         ),
     ] = None,
-    strength: Annotated[
-        float, Option(help="From 0 (the photo) to 2 (the boldest).", rich_help_panel=_LOOK)
-    ] = 1.0,
+    strength: Annotated[float, Option(help="From 0 (the photo) to 2 (the boldest).", rich_help_panel=_LOOK)] = 1.0,
     keep_color: Annotated[
         bool, Option("--keep-color", help="Keep the photo's colours.", rich_help_panel=_LOOK)
     ] = False,
-    style_scale: Annotated[
-        float, Option(help="The marks' size, from 0.25 to 4.", rich_help_panel=_LOOK)
-    ] = 1.0,
+    style_scale: Annotated[float, Option(help="The marks' size, from 0.25 to 4.", rich_help_panel=_LOOK)] = 1.0,
     size: Annotated[
         int | None,
         Option(help="The result's long side in pixels (default: the photo's).", rich_help_panel=_LOOK),
     ] = None,
-    blend: Annotated[
-        list[Path] | None, Option(help="A further style; repeatable.", rich_help_panel=_LOOK)
-    ] = None,
+    blend: Annotated[list[Path] | None, Option(help="A further style; repeatable.", rich_help_panel=_LOOK)] = None,
     weights: Annotated[
         str | None,
         Option(metavar="W,W", help="The weights of STYLE and each --blend.", rich_help_panel=_LOOK),
@@ -64,12 +58,8 @@ def stylize(
     refine: Annotated[
         int, Option(help="Optimisation steps, such as 30. Downloads VGG-16 once.", rich_help_panel=_LOOK)
     ] = 0,
-    grid: Annotated[
-        bool, Option("--grid", help="Draw one sheet of contents by styles (default: grid.png).")
-    ] = False,
-    skip_existing: Annotated[
-        bool, Option("--skip-existing", help="Leave results that are already there.")
-    ] = False,
+    grid: Annotated[bool, Option("--grid", help="Draw one sheet of contents by styles (default: grid.png).")] = False,
+    skip_existing: Annotated[bool, Option("--skip-existing", help="Leave results that are already there.")] = False,
     as_json: options.Json = False,
     model: options.Model = None,
     scorer: options.ScorerFile = None,

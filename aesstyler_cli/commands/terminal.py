@@ -32,10 +32,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     from rich import box
     from rich.table import Column, Table
 
-    columns = [
-        Column(plain(name), justify="right" if i else "left", overflow="fold")
-        for i, name in enumerate(header)
-    ]
+    columns = [Column(plain(name), justify="right" if i else "left", overflow="fold") for i, name in enumerate(header)]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*(plain(f"{cell:.4g}" if isinstance(cell, float) else cell) for cell in row))

@@ -25,9 +25,7 @@ Changes = Annotated[
 SaveSeconds = Annotated[float, Option(min=0, help="Seconds between checkpoints.")]
 
 
-def _train(
-    make: Callable[["Run"], "Job"], out: Path, device: str | None, seconds: float, as_json: bool
-) -> None:
+def _train(make: Callable[["Run"], "Job"], out: Path, device: str | None, seconds: float, as_json: bool) -> None:
     from aesstyler_cli.training.loop import start_run, train
 
     with start_run(out, device, Terminal(), seconds) as run:
@@ -69,9 +67,7 @@ def generator(
 
     recipe = presets.choose(presets.GENERATOR, preset, changes or [])
     sources = Sources(start, encoder, scorer, codebook, vgg)
-    _train(
-        lambda run: GeneratorJob(recipe, run, contents, styles, sources), out, device, save_seconds, as_json
-    )
+    _train(lambda run: GeneratorJob(recipe, run, contents, styles, sources), out, device, save_seconds, as_json)
 
 
 @app.command()
@@ -96,20 +92,12 @@ def encoder(
 def scorer(
     ratings: Annotated[
         Path,
-        Argument(
-            help="A CSV of image,score, or a folder with ratings.csv or TAD66K's train.csv and test.csv."
-        ),
+        Argument(help="A CSV of image,score, or a folder with ratings.csv or TAD66K's train.csv and test.csv."),
     ],
-    images: Annotated[
-        Path | None, Option(help="Where the rated pictures are (default: beside the CSV).")
-    ] = None,
-    unrated: Annotated[
-        list[Path] | None, Option(help="A folder of unrated pictures to distil on; repeatable.")
-    ] = None,
+    images: Annotated[Path | None, Option(help="Where the rated pictures are (default: beside the CSV).")] = None,
+    unrated: Annotated[list[Path] | None, Option(help="A folder of unrated pictures to distil on; repeatable.")] = None,
     out: Out = Path("runs/scorer"),
-    preset: Annotated[
-        str, Option(help="bundled (few ratings, DINOv2 teaches) or tad66k (many).")
-    ] = "bundled",
+    preset: Annotated[str, Option(help="bundled (few ratings, DINOv2 teaches) or tad66k (many).")] = "bundled",
     changes: Changes = None,
     save_seconds: SaveSeconds = 120,
     as_json: options.Json = False,
@@ -127,9 +115,7 @@ def scorer(
 def classifier(
     works: Annotated[Path, Argument(help="Artworks, as <artist>/<work> or <Movement>/<artist>_<title>.")],
     out: Out = Path("runs/classifier"),
-    preset: Annotated[
-        str, Option(help="head (on VGG-16), dinov2 (a head too) or paper (all of VGG-16).")
-    ] = "head",
+    preset: Annotated[str, Option(help="head (on VGG-16), dinov2 (a head too) or paper (all of VGG-16).")] = "head",
     changes: Changes = None,
     save_seconds: SaveSeconds = 600,
     as_json: options.Json = False,

@@ -33,19 +33,13 @@ def pretrained(name: str, source: Weights = None) -> Iterator[dict[str, torch.Te
 
 def load_vgg(depth: int = 16, source: Weights = None) -> VGG:
     with pretrained(f"vgg{depth}", source) as weights:
-        return with_weights(
-            lambda: VGG(depth), {k: v for k, v in weights.items() if k.startswith("features.")}
-        )
+        return with_weights(lambda: VGG(depth), {k: v for k, v in weights.items() if k.startswith("features.")})
 
 
 def load_whole_vgg(source: Weights = None) -> WholeVGG:
     with pretrained("vgg16", source) as weights:
         state = {f"vgg.{name}": value for name, value in weights.items() if name.startswith("features.")}
-        hidden = (
-            ("pre_logits.fc1", "pre_logits.fc2")
-            if "head.fc.bias" in weights
-            else ("classifier.0", "classifier.3")
-        )
+        hidden = ("pre_logits.fc1", "pre_logits.fc2") if "head.fc.bias" in weights else ("classifier.0", "classifier.3")
         for ours, theirs in zip(("fc6", "fc7"), hidden, strict=True):  # timm's names, or torchvision's
             state |= {
                 f"{ours}.weight": weights[f"{theirs}.weight"].flatten(1),

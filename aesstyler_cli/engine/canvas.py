@@ -37,9 +37,7 @@ class Canvas:
     styles: Sequence[tuple[Tensor, Tensor | None]]  # each with its opacity
     regions: Regions
     opacity: float  # of the paint over the photo
-    relight: (
-        tuple[float, float] | None
-    )  # to keep the photo's colours: a gain and a shift for the paint's light
+    relight: tuple[float, float] | None  # to keep the photo's colours: a gain and a shift for the paint's light
     device: torch.device
 
     def finish(self, painting: Tensor, small_photo: Image.Image, tile: int = TILE) -> Image.Image:
@@ -53,9 +51,7 @@ class Canvas:
             size = scaled(self.photo.size, ratio ** (-left / rounds))
             fine = light.resize(size, Image.Resampling.LANCZOS) if left else light
             pieces = detail.sample(picture, size, self.device)
-            marks = [
-                detail.survey(self.generator, *style, pieces, ratio ** (1 / rounds)) for style in self.styles
-            ]
+            marks = [detail.survey(self.generator, *style, pieces, ratio ** (1 / rounds)) for style in self.styles]
             picture = assemble(size, partial(self._enlarged, picture, coarse, fine, marks), tile)
             coarse = fine
         return picture

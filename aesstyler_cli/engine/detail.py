@@ -33,12 +33,9 @@ def sample(painting: Image.Image, size: Size, device: torch.device) -> Tensor:
     """Nine pieces from all over the enlarged painting, which stand for the whole."""
     width, height = (min(_SAMPLE, side) for side in size)
     lefts, tops = (
-        [(side - piece) * i // 6 for i in (1, 3, 5)]
-        for side, piece in zip(size, (width, height), strict=True)
+        [(side - piece) * i // 6 for i in (1, 3, 5)] for side, piece in zip(size, (width, height), strict=True)
     )
-    return to_tensor(
-        [region(painting, size, (x, y, x + width, y + height)) for y in tops for x in lefts], device
-    )
+    return to_tensor([region(painting, size, (x, y, x + width, y + height)) for y in tops for x in lefts], device)
 
 
 def _describe(generator: Generator, picture: Tensor) -> list[Tensor]:
@@ -47,9 +44,7 @@ def _describe(generator: Generator, picture: Tensor) -> list[Tensor]:
     return generator.describe(picture, generator.encoder(picture))
 
 
-def survey(
-    generator: Generator, style: Tensor, opacity: Tensor | None, pieces: Tensor, ratio: float
-) -> Marks:
+def survey(generator: Generator, style: Tensor, opacity: Tensor | None, pieces: Tensor, ratio: float) -> Marks:
     """Prepare a style's marks for a painting that is enlarged by `ratio`, of which `pieces` are a sample."""
     small = resized(style, tuple(round(side / ratio) for side in style.shape[2:]))
     blurred = F.interpolate(small, style.shape[2:], mode="bicubic")
@@ -63,7 +58,5 @@ def survey(
 def marks_for(generator: Generator, marks: Marks, tile: Tensor, box: Box) -> Tensor:
     """What to add to the tile of the enlarged painting that lies at `box`."""
     cells = patches.keys(_describe(generator, tile), *marks.scales)
-    choice, _ = patches.match(
-        cells, marks.patches, marks.bias, (box[1] // patches.CELL, box[0] // patches.CELL)
-    )
+    choice, _ = patches.match(cells, marks.patches, marks.bias, (box[1] // patches.CELL, box[0] // patches.CELL))
     return patches.lay_out(choice, marks.patches)[..., : tile.shape[2], : tile.shape[3]]

@@ -46,13 +46,9 @@ def paint_pairs(
             yield (content, style), paint(image, ready[style])
 
 
-def write_results(
-    outputs: dict[Pair, Path], prepare: Prepare, paint: Paint, reporter: Reporter
-) -> Iterator[Path]:
+def write_results(outputs: dict[Pair, Path], prepare: Prepare, paint: Paint, reporter: Reporter) -> Iterator[Path]:
     results = paint_pairs(list(outputs), prepare, paint, reporter)
-    for (pair, _), written in ahead(
-        lambda result: write_picture(result[1], outputs[result[0]]), results, depth=1
-    ):
+    for (pair, _), written in ahead(lambda result: write_picture(result[1], outputs[result[0]]), results, depth=1):
         written.result()
         yield outputs[pair]
 

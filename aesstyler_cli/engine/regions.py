@@ -34,17 +34,13 @@ class Regions:
             check_range("a weight", weight, 0, 1000)
         if not any(self.weights):
             raise InputError("at least one weight must be above 0")
-        self.masks = [
-            None if mask is None else _soft_mask(mask) for mask in (*masks, *[None] * (count - len(masks)))
-        ]
+        self.masks = [None if mask is None else _soft_mask(mask) for mask in (*masks, *[None] * (count - len(masks)))]
 
     def at(self, size: Size, box: Box, device: torch.device) -> tuple[list[Tensor], Tensor]:
         """In one box of a picture: each style's share of the paint, and how much paint there is."""
         one = torch.ones((), device=device)
-        masks = [mask and to_tensor([region(mask, size, box)], device) for mask in self.masks]
-        masked = [
-            mask for mask, weight in zip(masks, self.weights, strict=True) if mask is not None and weight
-        ]
+        masks = [None if mask is None else to_tensor([region(mask, size, box)], device) for mask in self.masks]
+        masked = [mask for mask, weight in zip(masks, self.weights, strict=True) if mask is not None and weight]
         claimed = sum(masked, 0 * one).clamp(max=1)
         rest = sum(weight for mask, weight in zip(masks, self.weights, strict=True) if mask is None)
         overlap = sum((m * w for m, w in zip(masks, self.weights, strict=True) if m is not None), 1e-12 * one)

@@ -9,14 +9,14 @@ from PIL import Image
 
 from aesstyler_cli.engine.devices import Device, choose_device, to_tensor
 from aesstyler_cli.engine.loading import build_tanet
-from aesstyler_cli.io.checkpoints import Weights, load_checkpoint, save_checkpoint
 from aesstyler_cli.errors import InputError
+from aesstyler_cli.io.checkpoints import Weights, load_checkpoint, save_checkpoint
+from aesstyler_cli.io.collections import batches, stream
 from aesstyler_cli.io.files import check_outputs
 from aesstyler_cli.io.hub import foreign_weights
-from aesstyler_cli.models.imports import from_official
-from aesstyler_cli.io.collections import batches, stream
 from aesstyler_cli.io.pictures import Source, read_opaque, squash
 from aesstyler_cli.io.reports import SILENT, Reporter
+from aesstyler_cli.models.imports import from_official
 
 S = TypeVar("S", bound=Source)
 

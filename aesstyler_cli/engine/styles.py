@@ -28,9 +28,7 @@ def _filled(premultiplied: Tensor, opacity: Tensor) -> Tensor:
     if opacity.numel() == 1:
         return (premultiplied + 0.5e-9) / (opacity + 1e-9)
     half = [(side + 1) // 2 for side in opacity.shape[2:]]
-    around = _filled(
-        *(F.interpolate(x, half, mode="bilinear", antialias=True) for x in (premultiplied, opacity))
-    )
+    around = _filled(*(F.interpolate(x, half, mode="bilinear", antialias=True) for x in (premultiplied, opacity)))
     trust = (4 * opacity).clamp(max=1)
     return torch.lerp(resized(around, opacity.shape[2:]), premultiplied / opacity.clamp(min=1e-6), trust)
 

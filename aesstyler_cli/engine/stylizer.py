@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import torch
 from PIL import Image
@@ -64,9 +65,7 @@ class Stylizer:
         check_range("the style scale", scale, *_SCALES)
         image = read_picture(style)
         if image.mode == "RGBA" and image.getbbox() is None:
-            raise InputError(
-                f"{'the style' if isinstance(style, Image.Image) else style}: is wholly transparent"
-            )
+            raise InputError(f"{'the style' if isinstance(style, Image.Image) else style}: is wholly transparent")
         picture, opacity = fit_style(image, self.device, scale)
         analysis = self.generator.analyse(picture, self.apnet(for_tanet(picture)), self.codebook, opacity)
         return PreparedStyle(picture, opacity, self.generator.prepare(analysis), scale, image)
@@ -95,10 +94,8 @@ class Stylizer:
         refine: steps of optimisation, which need VGG-16.
         """
         check_controls(strength, size, refine, style_scale)
-        styles = [
-            self.prepare(one, style_scale) for one in (style if isinstance(style, list | tuple) else [style])
-        ]  # type: ignore[list-item]
-        regions = Regions(len(styles), weights, mask if isinstance(mask, list | tuple) else [mask])  # type: ignore[list-item]
+        styles = [self.prepare(one, style_scale) for one in _listed(style)]
+        regions = Regions(len(styles), weights, _listed(mask))
         photo = read_picture(content)
         if size is not None:
             photo = resize(photo, _limited(scaled(photo.size, size / max(photo.size))))
@@ -109,12 +106,8 @@ class Stylizer:
         picture, opacity = split_alpha(small, self.device)
         colours, boldness = palette(picture, opacity), picture.new_tensor([[strength - 1]])
         painting = torch.zeros_like(picture)
-        for one, share in zip(
-            styles, regions.at(small.size, (0, 0, *small.size), self.device)[0], strict=True
-        ):
-            paint = self.generator(
-                recolour(picture, colours, one.style.palette), [one.style], boldness
-            ).clamp(0, 1)
+        for one, share in zip(styles, regions.at(small.size, (0, 0, *small.size), self.device)[0], strict=True):
+            paint = self.generator(recolour(picture, colours, one.style.palette), [one.style], boldness).clamp(0, 1)
             if refine:
                 paint = refining.refine(paint, picture, one.picture, refine, *self._judges, reporter)
             painting.addcmul_(share, paint)
@@ -140,18 +133,18 @@ def check_controls(strength: float, size: int | None, refine: int, style_scale: 
     check_range("the number of refining steps", refine, 0, 10_000)
 
 
+def _listed(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
 def _limited(size: tuple[int, int]) -> tuple[int, int]:
     if size[0] * size[1] > MAX_PIXELS:
-        raise InputError(
-            f"a result of {size[0]} x {size[1]} is past the limit of {MAX_PIXELS // 10**6} megapixels"
-        )
+        raise InputError(f"a result of {size[0]} x {size[1]} is past the limit of {MAX_PIXELS // 10**6} megapixels")
     return size
 
 
 def _relight(painting: Tensor, photo: Tensor) -> tuple[float, float]:
     """The gain and shift that give the paint the photo's brightness, and roughly its contrast."""
-    (ours, our_mean), (theirs, their_mean) = (
-        torch.std_mean(luminance(x), correction=0) for x in (painting, photo)
-    )
+    (ours, our_mean), (theirs, their_mean) = (torch.std_mean(luminance(x), correction=0) for x in (painting, photo))
     gain = (theirs / (ours + 1e-3)).clamp(0.7, 1.5)
     return gain.item(), (their_mean - gain * our_mean).item()

@@ -36,12 +36,8 @@ def region(image: Image.Image, size: Size, box: Box) -> Image.Image:
     """A box of the picture as it would be if resized to `size`."""
     if image.size == size:
         return image.crop(box)
-    (left, right), (top, bottom) = (
-        [edge * image.size[axis] / size[axis] for edge in box[axis::2]] for axis in (0, 1)
-    )
-    return image.resize(
-        (box[2] - box[0], box[3] - box[1]), Image.Resampling.BICUBIC, (left, top, right, bottom)
-    )
+    (left, right), (top, bottom) = ([edge * image.size[axis] / size[axis] for edge in box[axis::2]] for axis in (0, 1))
+    return image.resize((box[2] - box[0], box[3] - box[1]), Image.Resampling.BICUBIC, (left, top, right, bottom))
 
 
 def assemble(size: Size, render: Callable[[Box], Image.Image], tile: int = TILE) -> Image.Image:
@@ -52,9 +48,7 @@ def assemble(size: Size, render: Callable[[Box], Image.Image], tile: int = TILE)
             for box in boxes(size, tile):
                 picture.paste(render(box), box)
         except RuntimeError as error:  # MPS has no exception class for this
-            if tile == GRID or not (
-                isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)
-            ):
+            if tile == GRID or not (isinstance(error, torch.OutOfMemoryError) or "out of memory" in str(error)):
                 raise
             tile = max(1, tile // GRID // 2) * GRID
         else:

@@ -32,9 +32,7 @@ def _with_entries(
 
 
 @torch.inference_mode()
-def retrievals(
-    paths: Sequence[Path], stylizer: Stylizer, scorer: Scorer, reporter: Reporter
-) -> list[dict[str, Any]]:
+def retrievals(paths: Sequence[Path], stylizer: Stylizer, scorer: Scorer, reporter: Reporter) -> list[dict[str, Any]]:
     book = stylizer.codebook
     return [
         {

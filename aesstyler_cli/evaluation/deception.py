@@ -30,9 +30,7 @@ class Deception(NamedTuple):
 
 
 def our_results(selection: Selection, stylizer: Stylizer, reporter: Reporter) -> Results:
-    return paint_pairs(
-        list(selection.pairs()), stylizer.prepare, stylizer.stylize, reporter, selection.read_content
-    )
+    return paint_pairs(list(selection.pairs()), stylizer.prepare, stylizer.stylize, reporter, selection.read_content)
 
 
 def their_results(selection: Selection, folder: Path, reporter: Reporter) -> Results:
@@ -53,16 +51,12 @@ def interval(hits: np.ndarray, resamples: int = 2000) -> tuple[float, float]:
     """
     random = np.random.default_rng(0)
     styles, contents = (random.multinomial(n, np.full(n, 1 / n), resamples) for n in hits.shape)
-    deceived, judged = (
-        (styles @ table * contents).sum(1) for table in (np.nan_to_num(hits), ~np.isnan(hits))
-    )
+    deceived, judged = ((styles @ table * contents).sum(1) for table in (np.nan_to_num(hits), ~np.isnan(hits)))
     low, high = np.quantile(deceived[judged > 0] / judged[judged > 0], [0.025, 0.975])
     return float(low), float(high)
 
 
-def _attributed(
-    judge: Judge, pictures: Iterable[tuple[T, Image.Image]]
-) -> Iterator[tuple[T, Image.Image, str, float]]:
+def _attributed(judge: Judge, pictures: Iterable[tuple[T, Image.Image]]) -> Iterator[tuple[T, Image.Image, str, float]]:
     for keys, images in batches(pictures, judge.batch):
         for key, image, (artist, probability) in zip(keys, images, judge.attribute(images), strict=True):
             yield key, image, artist, probability

@@ -70,18 +70,14 @@ def plot_losses(rows: Sequence[Mapping[str, Any]], network: str, path: Path) -> 
     }
     with _axes(path, (7, 2.6), columns=2) as panels:
         for axes, (name, edges) in zip(panels, bins.items(), strict=True):
-            values = [
-                [max(row[name], edges[0]) for row in rows if row["method"] == method] for method in methods
-            ]
+            values = [[max(row[name], edges[0]) for row in rows if row["method"] == method] for method in methods]
             lines = [axes.stairs(np.histogram(own, edges)[0], edges, linewidth=1.4) for own in values]
             axes.set(xlabel=f"{name.capitalize()} style loss ({network})", ylabel="Pairs")
         panels[0].set_xscale("log")
         panels[1].legend(lines, [_text(method) for method in methods])
 
 
-def plot_study(
-    scores: Mapping[str, float], intervals: Mapping[str, Sequence[float] | None], path: Path
-) -> None:
+def plot_study(scores: Mapping[str, float], intervals: Mapping[str, Sequence[float] | None], path: Path) -> None:
     with _axes(path, (3.6, 0.7 + 0.32 * len(scores))) as axes:
         for place, (method, score) in enumerate(scores.items()):
             low, high = intervals[method] or (score, score)

@@ -22,10 +22,7 @@ def extremes(scores: Sequence[tuple[str, float]], most: int = 6) -> Image.Image:
     ranked = sorted(scores, key=lambda item: -item[1])
     top, bottom = ranked[: -(-len(ranked) // 2)][:most], ranked[::-1][: len(ranked) // 2][:most]
     rows = [
-        [
-            _cell(path, f"{end} {place}: {score:.3f}\n{Path(path).stem}")
-            for place, (path, score) in enumerate(row, 1)
-        ]
+        [_cell(path, f"{end} {place}: {score:.3f}\n{Path(path).stem}") for place, (path, score) in enumerate(row, 1)]
         for end, row in (("highest", top), ("lowest", bottom))
     ]
     return draw_sheet(rows, _SIDE)
@@ -36,9 +33,7 @@ def retrieved(rows: Sequence[dict[str, Any]], collection: Path, most: int = 24) 
     cells = []
     for row in rows[:most]:
         if not (entry := collection / row["entry"]).is_file():
-            raise InputError(
-                f"{entry}: no such file; --collection must be the folder that the codebook was built from"
-            )
+            raise InputError(f"{entry}: no such file; --collection must be the folder that the codebook was built from")
         cells += [
             _cell(row["style"], f"style: {row['style_score']:.3f}"),
             _cell(entry, f"its entry: {row['entry_score']:.3f}"),

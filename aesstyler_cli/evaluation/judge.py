@@ -15,9 +15,7 @@ from aesstyler_cli.models.classifier import WholeVGG
 
 def load_classifier(source: Weights) -> Checkpoint:
     """`source` may also be "dinov2", the bundled second opinion."""
-    return load_checkpoint(
-        BUNDLED / "classifier-dinov2.safetensors" if source == "dinov2" else source, "classifier"
-    )
+    return load_checkpoint(BUNDLED / "classifier-dinov2.safetensors" if source == "dinov2" else source, "classifier")
 
 
 class Judge:
@@ -26,9 +24,7 @@ class Judge:
         self.artists: list[str] = saved.architecture["artists"]
         whole = saved.architecture["all_layers"]
         features = (
-            saved.build(WholeVGG, "backbone.")
-            if whole
-            else load_features(saved.architecture["backbone"], backbone)
+            saved.build(WholeVGG, "backbone.") if whole else load_features(saved.architecture["backbone"], backbone)
         )
         head = saved.build(lambda: nn.Linear(*reversed(saved.tensors["head.weight"].shape)), "head.")  # type: ignore[arg-type]
         self.network = place(nn.Sequential(features, head), self.device)
@@ -38,7 +34,4 @@ class Judge:
     def attribute(self, images: Sequence[Image.Image]) -> list[tuple[str, float]]:
         """Each opaque picture's most likely artist, and how likely."""
         best = self.network(to_tensor([centre(image) for image in images], self.device)).softmax(1).max(1)
-        return [
-            (self.artists[index], p)
-            for index, p in zip(best.indices.tolist(), best.values.tolist(), strict=True)
-        ]
+        return [(self.artists[index], p) for index, p in zip(best.indices.tolist(), best.values.tolist(), strict=True)]

@@ -81,10 +81,7 @@ class Meter:
         ]
         greys = (np.asarray(image.convert("L")) for image in (small, content.image))
         return {
-            **{
-                name: sum(getattr(layer, name).item() for layer in style)
-                for name in losses.StyleLosses._fields
-            },
+            **{name: sum(getattr(layer, name).item() for layer in style) for name in losses.StyleLosses._fields},
             "balanced": fmean(layer.balanced().item() for layer in style),
             "content_loss": losses.content_loss(features[losses.CONTENT_LAYER], content.features).item(),
             "ssim": float(structural_similarity(*greys, gaussian_weights=True, use_sample_covariance=False)),
@@ -104,9 +101,7 @@ def measure_all(
     works = works_by_artist(inputs.style_dir, meter.judge.artists)
     artists = {path: artist for artist, paths in works.items() for path in paths}
     if unknown := sorted({artists[style] for _, style in sources.values()} - set(meter.judge.artists)):
-        reporter.say(
-            f"The deception rate leaves out artists whom the classifier does not know: {some(unknown)}"
-        )
+        reporter.say(f"The deception rate leaves out artists whom the classifier does not know: {some(unknown)}")
 
     def read(pair: str) -> dict[str, Image.Image]:
         return {method: read_opaque(path) for method, path in results[pair].items()}

@@ -40,16 +40,11 @@ class Selection:
         files |= {folder / "styles" / f"{self.inputs.styles[path]}.png": path for path in self.styles}
         check_outputs(files, [*self.inputs.contents, *self.inputs.styles])
         if stale := [
-            path
-            for side in ("contents", "styles")
-            for path in (folder / side).glob("[!.]*")
-            if path not in files
+            path for side in ("contents", "styles") for path in (folder / side).glob("[!.]*") if path not in files
         ]:
             raise InputError(f"{stale[0]}: is not part of this selection; export to an empty folder")
         for out, path in reporter.track(files.items(), len(files), "Exporting"):
-            write_picture(
-                self.read_content(path) if out.parent.name == "contents" else read_opaque(path), out
-            )
+            write_picture(self.read_content(path) if out.parent.name == "contents" else read_opaque(path), out)
         rows = [
             (self.inputs.contents[content], self.inputs.styles[style], self.styles[style], name)
             for (content, style), name in self.pairs().items()
@@ -97,7 +92,5 @@ def select(
         reporter.say(f"Left out, because {strangers}")
     photos = list(islice(_shuffled_readable(inputs.contents, Random(f"contents {seed}"), reporter), contents))
     if len(photos) < contents:
-        raise InputError(
-            f"{inputs.content_dir}: has {len(photos)} readable photos, not {contents}; lower --contents"
-        )
+        raise InputError(f"{inputs.content_dir}: has {len(photos)} readable photos, not {contents}; lower --contents")
     return Selection(inputs, dict(sorted(chosen.items(), key=lambda item: item[1])), sorted(photos), size)

@@ -23,9 +23,7 @@ def works_by_artist(root: Path, known: Collection[str] = ()) -> dict[str, list[P
     prefixes = {path: artist_name(path.stem.partition("_")[0]) for path in paths}
     folders = {path: artist_name(path.parent.name) for path in paths}
     named = sum("_" in path.stem for path in paths)
-    full_names = sum(
-        bool(re.match(r"[^\W\d]+-[^\W\d]", prefix)) or prefix in known for prefix in prefixes.values()
-    )
+    full_names = sum(bool(re.match(r"[^\W\d]+-[^\W\d]", prefix)) or prefix in known for prefix in prefixes.values())
     movements = named >= 0.9 * len(paths) and full_names >= 0.5 * len(paths)
     works = defaultdict(list)
     for path in paths:

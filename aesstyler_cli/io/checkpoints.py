@@ -43,14 +43,10 @@ class Checkpoint:
             ) from error
 
 
-def with_weights(
-    make: Callable[[], Network], tensors: Mapping[str, torch.Tensor], prefix: str = ""
-) -> Network:
+def with_weights(make: Callable[[], Network], tensors: Mapping[str, torch.Tensor], prefix: str = "") -> Network:
     with torch.device("meta"):  # skips the random initialisation
         network = make()
-    chosen = {
-        name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)
-    }
+    chosen = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
     network.load_state_dict({name: tensor.float() for name, tensor in chosen.items()}, assign=True)
     return network.eval().requires_grad_(False)
 
@@ -96,10 +92,6 @@ def load_checkpoint(source: Weights, *kinds: str) -> Checkpoint:
                 description["trained_with"],
             )
     except (SafetensorError, OSError) as error:
-        raise InputError(
-            f"{path}: is truncated or not a safetensors file; download or make it again"
-        ) from error
+        raise InputError(f"{path}: is truncated or not a safetensors file; download or make it again") from error
     except (KeyError, TypeError, json.JSONDecodeError) as error:
-        raise InputError(
-            f"{path}: is not an AesStyler checkpoint; give a file of kind '{kinds[0]}'"
-        ) from error
+        raise InputError(f"{path}: is not an AesStyler checkpoint; give a file of kind '{kinds[0]}'") from error

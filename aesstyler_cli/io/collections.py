@@ -41,8 +41,8 @@ def find_pictures(path: Path, recursive: bool = True) -> list[Path]:
 
 
 def folded(name: str) -> str:
-    """Equal for names that macOS or Windows take to be the same."""
-    return unicodedata.normalize("NFC", name).casefold()
+    """Equal for names that differ only in case or in how Unicode spells them, as macOS and Windows may not tell."""
+    return unicodedata.normalize("NFKC", name).casefold()
 
 
 def unique_stems(paths: Sequence[Path]) -> dict[Path, str]:

@@ -1,7 +1,6 @@
 """Writes that are all or nothing, and never land on an input."""
 
 import csv
-import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,9 +32,10 @@ def write_text(path: Path, text: str) -> None:
 
 def file_identity(path: Path) -> tuple[int, int] | None:
     """The same for every spelling of a path and every link to it; None where there is no file."""
-    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on names that are too long)
+    try:
+        status = path.resolve().stat()  # resolved, so that `new/../a.png` is found before `new` exists
+    except OSError:
         return None
-    status = path.stat()
     return status.st_dev, status.st_ino
 
 
@@ -44,7 +44,7 @@ def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path | str | 
     taken = {file_identity(Path(path)) for path in inputs if path is not None} - {None}
     for path in filter(None, outputs):
         identity = file_identity(path)
-        if identity and path.is_dir():
+        if identity and path.resolve().is_dir():
             raise InputError(f"{path}: is a folder, but the output is a file")
         if identity in taken:
             raise InputError(f"{path}: is also an input; choose another output")

@@ -43,9 +43,7 @@ def foreign_weights(source: str | Path) -> dict[str, torch.Tensor]:
         if path.suffix == ".safetensors":
             return load_file(path)
         weights = torch.load(path, map_location="cpu", weights_only=True)
-        return {
-            name.removeprefix("module."): value for name, value in weights.get("state_dict", weights).items()
-        }
+        return {name.removeprefix("module."): value for name, value in weights.get("state_dict", weights).items()}
     except (
         SafetensorError,
         pickle.UnpicklingError,

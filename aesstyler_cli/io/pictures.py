@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 import pi_heif
-from PIL import Image, ImageCms, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageFile, ImageOps, PngImagePlugin, UnidentifiedImageError
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.files import atomic, check_suffix
@@ -17,9 +17,8 @@ from aesstyler_cli.io.files import atomic, check_suffix
 Source = str | os.PathLike[str] | Image.Image
 
 MAX_PIXELS = 250_000_000
-SUFFIXES = frozenset(
-    f".{name}" for name in "jpg jpeg jpe jfif mpo png webp tif tiff heic heif hif avif bmp gif".split()
-)
+SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
+SUFFIXES |= {".heic", ".heif", ".hif", ".avif"}
 _MARK = "AesStyler"  # how a later run tells results from inputs
 _PNG_TEXT = PngImagePlugin.PngInfo()
 _PNG_TEXT.add_text("Software", _MARK)
@@ -97,7 +96,7 @@ def _plain(image: Image.Image) -> Image.Image:
         image = image.convert("RGB")
     if profile and (transform := _to_srgb(profile, image.mode)):
         image = transform.apply(image)
-    if image.mode != "RGB":
+    if image.mode != "RGB" or isinstance(image, ImageFile.ImageFile):  # a copy lets go of the file
         image = image.convert("RGB")
     if alpha is not None and alpha.getextrema() != (255, 255):
         image.putalpha(alpha)

@@ -45,17 +45,13 @@ def plan_results(content: Path, style: Path, out: str | None, others: Sequence[P
     if in_folder:
         content_stems, style_stems = unique_stems(contents), unique_stems(styles)
         outputs = {
-            (c, s): target / f"{pair_name(content_stems[c], style_stems[s])}.png"
-            for s in styles
-            for c in contents
+            (c, s): target / f"{pair_name(content_stems[c], style_stems[s])}.png" for s in styles for c in contents
         }
     else:
         check_format(target)
         outputs = {(content, style): target}
     name, count = Counter(folded(path.name) for path in outputs.values()).most_common(1)[0]
     if count > 1:
-        raise InputError(
-            f"{target / name}: two pairs would get this name; rename the inputs that contain '__'"
-        )
+        raise InputError(f"{target / name}: two pairs would get this name; rename the inputs that contain '__'")
     check_outputs(outputs.values(), [*contents, *styles, *others])
     return Plan(contents, styles, outputs)

@@ -29,9 +29,7 @@ def read_ratings(source: Path, images: Path | None = None) -> list[Rating]:
     """
     tables = [source]
     if source.is_dir():
-        tables = [
-            source / name for name in ("ratings.csv", "train.csv", "test.csv") if (source / name).is_file()
-        ]
+        tables = [source / name for name in ("ratings.csv", "train.csv", "test.csv") if (source / name).is_file()]
     ratings = [
         _rating(row, table, line, images or table.parent)
         for table in tables
@@ -47,9 +45,7 @@ def read_ratings(source: Path, images: Path | None = None) -> list[Rating]:
         raise InputError(f"{source}: the group '{min(unknown)}' has no training ratings to standardise it by")
     scales = {group: (fmean(scores), pstdev(scores) or 1) for group, scores in groups.items()}
     return [
-        replace(r, score=0.5 + _SPREAD * (r.score - scales[r.group][0]) / scales[r.group][1])
-        if r.group
-        else r
+        replace(r, score=0.5 + _SPREAD * (r.score - scales[r.group][0]) / scales[r.group][1]) if r.group else r
         for r in ratings
     ]
 
@@ -58,9 +54,7 @@ def _rating(row: dict[str, str], table: Path, line: int, images: Path) -> Rating
     try:
         score, top = (float(text.replace(",", ".")) for text in (row["score"], row.get("scale_max") or "10"))
     except ValueError as error:
-        raise InputError(
-            f"{table}, line {line}: the score '{row['score']}' or its scale is not a number"
-        ) from error
+        raise InputError(f"{table}, line {line}: the score '{row['score']}' or its scale is not a number") from error
     group = row.get("group", "").casefold()
     if not (math.isfinite(score) and top > 0 and (group or 0 <= score <= top)):
         raise InputError(f"{table}, line {line}: the score must be from 0 to {top:g}; add a scale_max column")

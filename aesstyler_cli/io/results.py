@@ -33,9 +33,7 @@ def common_results(folders: Sequence[Path], reporter: Reporter) -> dict[str, dic
         raise InputError(f"{', '.join(map(str, folders))}: have no pair in common")
     for name, results in methods.items():
         if missing := sorted(everything - set(results)):
-            reporter.say(
-                f"{name} lacks {len(missing)} pairs, which are left out for all methods: {some(missing)}"
-            )
+            reporter.say(f"{name} lacks {len(missing)} pairs, which are left out for all methods: {some(missing)}")
     return {pair: {name: results[pair] for name, results in methods.items()} for pair in sorted(common)}
 
 
@@ -52,17 +50,11 @@ class Inputs:
     """The contents and styles that results were made from."""
 
     def __init__(self, content_dir: Path, style_dir: Path) -> None:
-        require_folder(
-            style_dir, "--style-dir", "artworks (WikiArt, as <artist>/<work> or <artist>_<title>.jpg)"
-        )
+        require_folder(style_dir, "--style-dir", "artworks (WikiArt, as <artist>/<work> or <artist>_<title>.jpg)")
         require_folder(content_dir, "--content-dir", "photos (such as COCO's)")
         self.content_dir, self.style_dir = content_dir, style_dir
-        self.contents, self.styles = (
-            unique_stems(find_pictures(folder)) for folder in (content_dir, style_dir)
-        )
-        self._by_stem = [
-            {folded(stem): path for path, stem in side.items()} for side in (self.contents, self.styles)
-        ]
+        self.contents, self.styles = (unique_stems(find_pictures(folder)) for folder in (content_dir, style_dir))
+        self._by_stem = [{folded(stem): path for path, stem in side.items()} for side in (self.contents, self.styles)]
 
     def of(self, result: Path) -> tuple[Path, Path]:
         """A result's content and style. Their own stems may contain the separator."""
@@ -70,6 +62,4 @@ class Inputs:
         for at in range(len(name)):
             if name[at : at + 2] == "__" and name[:at] in contents and name[at + 2 :] in styles:
                 return contents[name[:at]], styles[name[at + 2 :]]
-        raise InputError(
-            f"{result}: its content is not in {self.content_dir}, or its style not in {self.style_dir}"
-        )
+        raise InputError(f"{result}: its content is not in {self.content_dir}, or its style not in {self.style_dir}")

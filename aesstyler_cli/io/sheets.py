@@ -45,9 +45,7 @@ def draw_sheet(rows: Sequence[Sequence[Cell]], side: int = 256) -> Image.Image:
             for number, text in enumerate(lines):
                 while draw.textlength(text, font) > side:
                     text = text[:-2] + "…"
-                draw.text(
-                    (left + side / 2, top + height + 3 + number * line), text, "black", font, anchor="ma"
-                )
+                draw.text((left + side / 2, top + height + 3 + number * line), text, "black", font, anchor="ma")
         top += height + caption + gap
     return sheet
 

@@ -5,25 +5,22 @@ import io
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from aesstyler_cli.errors import InputError
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]  # what spreadsheets write
+_ENCODINGS = ["utf-8", "windows-1252", "latin-1"]  # in turn, where no byte order mark says
 
 
 def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row below the header that has the `required` columns, with its line number."""
     try:
-        decoded = charset_normalizer.from_bytes(
-            path.read_bytes(), cp_isolation=_ENCODINGS, threshold=1
-        ).best()
+        text = UnicodeDammit(path.read_bytes(), user_encodings=_ENCODINGS).unicode_markup or ""
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror})") from error
-    if decoded is None:
-        raise InputError(f"{path}: is not a text table; save it as CSV in UTF-8")
+    text = text.replace("\ufeff", "")  # files joined end to end have a mark before each header
     for delimiter in ",;\t|":  # the right one is the one that yields the header
-        reader = csv.reader(io.StringIO(str(decoded), newline=""), delimiter=delimiter, skipinitialspace=True)
+        reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
         try:
             for cells in reader:
                 header = [cell.strip().casefold() for cell in cells]
@@ -40,6 +37,4 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[
             return
         except csv.Error as error:
             raise InputError(f"{path}, line {reader.line_num}: is not a table ({error})") from error
-    raise InputError(
-        f"{path}: has no header row with the columns {', '.join(required)}; it must be a CSV file"
-    )
+    raise InputError(f"{path}: has no header row with the columns {', '.join(required)}; it must be a CSV file")

@@ -20,9 +20,7 @@ class Codebook(nn.Module):
         self.register_buffer("keys", torch.empty(len(names), key_width))  # the style table
         self.register_buffer("spread", torch.empty(key_width))  # the unit of distance along each statistic
         self.register_buffer("scores", torch.empty(len(names)))
-        for index, (width, side) in enumerate(
-            zip(TAP_WIDTHS, _TAP_SIDES, strict=True)
-        ):  # the aesthetic table
+        for index, (width, side) in enumerate(zip(TAP_WIDTHS, _TAP_SIDES, strict=True)):  # the aesthetic table
             self.register_buffer(f"tap{index}", torch.empty(len(names), width, side, side))
 
     def nearest(self, statistics: Tensor) -> Tensor:

@@ -1,11 +1,15 @@
-"""Moving a photo's colours to a style's, before any network sees it."""
+"""Moving a photo's colours to a style's: first by one linear map, then by washes."""
 
 from typing import NamedTuple
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
 
+from aesstyler_cli.models.layers import rows, sampled
+
 _SAMPLES = 16_384
+_LIKENESS = 5.0  # how sharply a wash tells colours apart
 _FLOOR = 0.02**2  # added to every variance, so that grey and flat pictures are not stretched into noise
 
 
@@ -18,11 +22,7 @@ def palette(picture: Tensor, opacity: Tensor | None = None) -> Palette:
     """The colours of one picture's visible pixels. The algebra is small, and MPS lacks it: it is on the CPU."""
     step = max(1, int((picture[0, 0].numel() / _SAMPLES) ** 0.5))
     pixels = picture[0, :, ::step, ::step].flatten(1).cpu().double()
-    weights = (
-        torch.ones_like(pixels[0])
-        if opacity is None
-        else opacity[0, 0, ::step, ::step].flatten().cpu() + 1e-6
-    )
+    weights = torch.ones_like(pixels[0]) if opacity is None else opacity[0, 0, ::step, ::step].flatten().cpu() + 1e-6
     weights = weights.double() / weights.double().sum()
     mean = pixels @ weights
     centred = pixels - mean[:, None]
@@ -42,3 +42,26 @@ def recolour(picture: Tensor, source: Palette, target: Palette) -> Tensor:
     with torch.autocast(picture.device.type, enabled=False):
         moved = torch.addmm(shift.to(picture), matrix.to(picture), picture[0].flatten(1))
     return moved.view(picture.shape).clamp_(0, 1)
+
+
+def smoothed(x: Tensor) -> Tensor:
+    return F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
+
+
+def tones(picture: Tensor) -> Tensor:
+    """What is left of a picture without its marks, at 1/8 size."""
+    return smoothed(F.avg_pool2d(picture, 8))
+
+
+def washes(photo: Tensor, chosen: Tensor) -> Tensor:
+    """A photo's tones, and two layers that lead from them to the tones of its chosen patches.
+
+    The chosen tones jump from cell to cell, and would show as blocks. So the first layer moves all
+    places of like colour alike, and the second holds what is left, blurred.
+    """
+    change, colours = chosen - photo, photo - photo.mean((2, 3), keepdim=True)
+    colours = colours * (colours.square().mean() + _FLOOR).rsqrt()
+    samples = sampled(colours, 256)
+    likeness = torch.baddbmm(-samples.square().sum(2)[:, None], rows(colours), samples.mT, alpha=2)
+    wash = ((_LIKENESS * likeness).softmax(2) @ sampled(smoothed(change), 256)).mT.reshape(photo.shape)
+    return torch.cat([photo, wash, smoothed(smoothed(change - wash))], 1)

@@ -1,4 +1,4 @@
-"""The decoder: a U-Net that sees the recoloured photo beside the collage of the style's patches.
+"""The decoder: a U-Net that sees the recoloured photo beside a collage of the style's marks.
 
 It decides, place by place, how much of each to keep, and paints over the join. It works at half size and
 below, and has no normalisation layers, so that a part of a picture does not depend on the rest.
@@ -12,7 +12,8 @@ from torch import Tensor, nn
 
 from aesstyler_cli.models.layers import channels_last
 
-_GATES = (0.3, 0.7, 0.5)  # at the start: the collage's tones, the collage's marks, the photo's detail
+_GATES = (0.7, 0.4, 0.8, 0.5)  # at the start: the two washes, the style's marks, the photo's detail
+_LEAK = 0.1  # plain ReLUs die here, under so noisy a loss
 
 
 def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1, dilation: int = 1) -> nn.Conv2d:
@@ -25,12 +26,6 @@ def _doubled(x: Tensor) -> Tensor:
     return F.interpolate(x, scale_factor=2, mode="bilinear")
 
 
-def tones(picture: Tensor) -> Tensor:
-    """What is left of a picture without its marks, at half size."""
-    small = F.pad(F.avg_pool2d(picture, 4), (1, 1, 1, 1), "replicate")
-    return _doubled(F.avg_pool2d(small, 3, 1))
-
-
 class StyledBlock(nn.Module):
     """A residual block whose hidden channels the style's code scales and shifts."""
 
@@ -41,8 +36,8 @@ class StyledBlock(nn.Module):
         self.modulation = nn.Linear(code_width, 2 * width)
 
     def forward(self, x: Tensor, code: Tensor) -> Tensor:
-        gain, shift = self.modulation(code)[:, :, None, None].chunk(2, 1)
-        return self.second(torch.addcmul(shift, self.first(x), 1 + gain).relu_()).add_(x)
+        gain, shift = (0.1 * self.modulation(code))[:, :, None, None].chunk(2, 1)
+        return self.second(F.leaky_relu_(torch.addcmul(shift, self.first(x), 1 + gain), _LEAK)).add_(x)
 
 
 class Decoder(nn.Module):
@@ -57,31 +52,26 @@ class Decoder(nn.Module):
         self.up = nn.ModuleList(
             StyledBlock(width, code_width, 1, 3 if level else 1) for level, width in enumerate(widths[:-1])
         )
-        self.out = nn.Conv2d(widths[0], 15, 3, padding=1)  # 2 x 2 pixels of paint, and gates
+        self.out = nn.Conv2d(widths[0], 16, 3, padding=1)  # 2 x 2 pixels of paint, and gates
         with torch.no_grad():
             self.out.weight.mul_(0.05)
-            self.out.bias.copy_(torch.tensor([0.0] * 12 + list(_GATES)))
+            self.out.bias = nn.Parameter(torch.tensor([0.0] * 12 + list(_GATES)))
 
-    def forward(self, photo: Tensor, collage: Tensor, guides: Sequence[Tensor], code: Tensor) -> Tensor:
-        x = channels_last(torch.cat([photo, collage], 1).sub_(0.5).mul_(4))
+    def forward(self, photo: Tensor, marks: Tensor, washes: Tensor, guides: Sequence[Tensor], code: Tensor) -> Tensor:
+        x = channels_last(torch.cat([4 * photo - 2, 8 * marks], 1))
         skips = []
         for level, down in enumerate(self.down, len(guides) - len(self.down)):
             x = down(x)
-            x = (x if level < 0 else x + self.guides[level](guides[level])).relu_()
+            x = F.leaky_relu_(x if level < 0 else x + self.guides[level](guides[level]), _LEAK)
             skips.append(x)
         for block in self.bottom:
             x = block(x, code)
         for level in reversed(range(len(self.up))):
             x = self.up[level](_doubled(self.narrow[level](x)).add_(skips[level]), code)
-        out = self.out(x).float().contiguous()
-        tone_gate, gates = out[:, 12:13], out[:, 13:]
-        photo_tones, collage_tones = tones(photo), tones(collage)
-        # tones + gate x (picture - its tones), with every term in the tones gathered at half size.
-        low = (
-            torch.lerp(photo_tones, collage_tones, tone_gate)
-            - gates[:, :1] * collage_tones
-            - gates[:, 1:] * photo_tones
-        )
+        paint, tone_gates, gates = self.out(x).float().contiguous().split([12, 2, 2], 1)
+        tones, wash, rest = F.interpolate(washes, paint.shape[2:], mode="bilinear").chunk(3, 1)
+        # tones + gate x (photo - tones) + gate x marks + ..., with all that is coarse gathered at half size.
+        coarse = ((1 - gates[:, 1:]) * tones).addcmul_(tone_gates[:, :1], wash).addcmul_(tone_gates[:, 1:], rest)
         gates = _doubled(gates)
-        picture = _doubled(low).addcmul_(gates[:, :1], collage).addcmul_(gates[:, 1:], photo)
-        return picture.add_(F.pixel_shuffle(out[:, :12], 2), alpha=0.25)
+        picture = _doubled(coarse).addcmul_(gates[:, :1], marks).addcmul_(gates[:, 1:], photo)
+        return picture.add_(F.pixel_shuffle(paint, 2), alpha=0.25)

@@ -10,10 +10,10 @@ from torch import Tensor, nn
 
 from aesstyler_cli.models import patches
 from aesstyler_cli.models.codebook import Codebook
-from aesstyler_cli.models.colour import Palette, palette
+from aesstyler_cli.models.colour import Palette, palette, tones, washes
 from aesstyler_cli.models.decoder import Decoder
 from aesstyler_cli.models.encoder import ENCODERS
-from aesstyler_cli.models.layers import channels_last, resized, statistics
+from aesstyler_cli.models.layers import channels_last, resized, rows, statistics
 from aesstyler_cli.models.tanet import TAP_WIDTHS
 from aesstyler_cli.models.usaesa import ChannelAttention, SpatialAttention, joined
 
@@ -37,6 +37,7 @@ class Analysis(NamedTuple):
     """What the frozen networks make of a style."""
 
     palette: Palette
+    tones: Tensor  # a row for each patch
     levels: list[Tensor]  # Fs
     aesthetic: list[Tensor]  # Fa
     universal: list[Tensor]  # Fu
@@ -47,6 +48,7 @@ class Style(NamedTuple):
     """All that painting needs of a style."""
 
     palette: Palette
+    tones: Tensor  # a row for each patch
     patches: patches.Patches
     memories: list[tuple[Tensor, Tensor]]  # phase 3's keys and values, for each attended level
     cells: Tensor  # Fas at 1/8 size, a row for each patch
@@ -61,9 +63,7 @@ class Generator(nn.Module):
         widths = self.encoder.widths
         self.attended = range(len(widths) - architecture.attended, len(widths))
         self.multiple = 2 ** (len(widths) + 1)  # of which the sides of a network's input must be
-        self.phase1 = nn.ModuleList(
-            ChannelAttention(width, width, min(width, widths[1])) for width in TAP_WIDTHS
-        )
+        self.phase1 = nn.ModuleList(ChannelAttention(width, width, min(width, widths[1])) for width in TAP_WIDTHS)
         self.merge = nn.Conv2d(sum(TAP_WIDTHS), widths[1], 1)
         self.phase2 = nn.ModuleList(ChannelAttention(widths[1], widths[i], widths[i]) for i in self.attended)
         self.phase3 = nn.ModuleList(
@@ -71,7 +71,7 @@ class Generator(nn.Module):
         )
         self.summary = nn.Linear(2 * sum(widths), _CODE)
         self.boldness = nn.Linear(1, _CODE, bias=False)
-        guide_widths = [2 * widths[i] + (widths[i] + 1) * (i == 1) for i in self.attended]
+        guide_widths = [2 * widths[i] + (widths[i] + 7) * (i == 1) for i in self.attended]
         self.decoder = Decoder(architecture.widths, guide_widths, _CODE)
 
     def describe(self, picture: Tensor, levels: list[Tensor]) -> list[Tensor]:
@@ -82,13 +82,14 @@ class Generator(nn.Module):
         self, style: Tensor, aesthetic: list[Tensor], codebook: Codebook, opacity: Tensor | None = None
     ) -> Analysis:
         levels = [level.float() for level in self.encoder(style)]
-        universal = (
-            codebook.taps(codebook.nearest(statistics(levels))) if self.architecture.codebook else aesthetic
-        )
+        universal = codebook.taps(codebook.nearest(statistics(levels))) if self.architecture.codebook else aesthetic
         with torch.autocast(style.device.type, enabled=False):
             groups = self.describe(style, levels)
-            cut = patches.cut(style, patches.keys(groups, *patches.scales(groups)), opacity)
-        return Analysis(palette(style, opacity), levels, aesthetic, universal, cut)
+            coarse = tones(style)
+            cut = patches.cut(
+                style - resized(coarse, style.shape[2:]), patches.keys(groups, *patches.scales(groups)), opacity
+            )
+        return Analysis(palette(style, opacity), rows(coarse)[0].contiguous(), levels, aesthetic, universal, cut)
 
     def enhance(self, tap: int, universal: Tensor, aesthetic: Tensor) -> Tensor:
         """Phase 1, at one of the five taps."""
@@ -107,47 +108,43 @@ class Generator(nn.Module):
             for level, attention in zip(self.attended, self.phase3, strict=True)
         ]
         cells = guided[1][0].permute(1, 2, 0).flatten(0, 1)
-        return Style(style.palette, style.patches, memories, cells, self.summary(statistics(guided)))
+        return Style(style.palette, style.tones, style.patches, memories, cells, self.summary(statistics(guided)))
 
-    def _integrate(self, photo: Tensor, levels: list[Tensor], style: Style) -> tuple[Tensor, list[Tensor]]:
-        """Phase 3 for one photo: the collage, and a guide for each attended level of the decoder."""
+    def _integrate(self, photo: Tensor, levels: list[Tensor], style: Style) -> list[Tensor]:
+        """Phase 3 for one photo: the collage of marks, the washes, and a guide for each attended level."""
         with torch.no_grad(), torch.autocast(photo.device.type, enabled=False):
             groups = self.describe(photo, levels)
             cells = patches.keys(groups, *patches.scales(groups))
             choice, fit = patches.match(cells, style.patches, patches.popularity(cells, style.patches))
-            collage = patches.lay_out(choice, style.patches)
-        chosen = torch.cat([F.embedding(choice, style.cells), 4 * fit[..., None] - 3], 2).permute(2, 0, 1)[
-            None
-        ]
+            marks, own = patches.lay_out(choice, style.patches), tones(photo)
+            layers = washes(own, _taken(style.tones, choice) if self.architecture.phase3 else own)
         guides = []
         for level, attention, memory in zip(self.attended, self.phase3, style.memories, strict=True):
-            integrated = [attention(joined(levels[: level + 1]), *memory), *([chosen] if level == 1 else [])]
+            integrated = [attention(joined(levels[: level + 1]), *memory)]
+            if level == 1:
+                integrated += [_taken(style.cells, choice), 4 * fit[None, None] - 3, 8 * layers[:, 3:]]
             if not self.architecture.phase3:  # the style then reaches the decoder through its code alone
-                integrated, collage = [torch.zeros_like(part) for part in integrated], photo
-            guides.append(channels_last(torch.cat([levels[level].float(), *integrated], 1)))
-        return collage, guides
+                integrated, marks = [torch.zeros_like(part) for part in integrated], torch.zeros_like(marks)
+            guides.append(torch.cat([channels_last(part.float()) for part in (levels[level], *integrated)], 1))
+        return [marks, layers, *guides]
 
     def forward(self, photos: Tensor, styles: Sequence[Style], boldness: Tensor) -> Tensor:
         """Paint recoloured photos of any size, each in its style. `boldness` is `[B,1]`, from -1 to 1."""
         height, width = photos.shape[2:]
-        rims = (
-            _RIM,
-            _RIM + -(width + 2 * _RIM) % self.multiple,
-            _RIM,
-            _RIM + -(height + 2 * _RIM) % self.multiple,
-        )
+        rims = (_RIM, _RIM + -(width + 2 * _RIM) % self.multiple, _RIM, _RIM + -(height + 2 * _RIM) % self.multiple)
         photos = F.pad(photos, rims, "reflect" if max(rims) < min(height, width) else "replicate")
         with torch.no_grad():
             levels = self.encoder(photos)
-        collages, guides = zip(
-            *(
-                self._integrate(photos[i : i + 1], [level[i : i + 1] for level in levels], style)
-                for i, style in enumerate(styles)
-            ),
-            strict=True,
-        )
-        code = F.silu(torch.cat([style.code for style in styles]) + self.boldness(boldness))
-        pictures = self.decoder(
-            photos, torch.cat(collages), [torch.cat(g) for g in zip(*guides, strict=True)], code
-        )
+        each = [
+            self._integrate(photos[i : i + 1], [level[i : i + 1] for level in levels], style)
+            for i, style in enumerate(styles)
+        ]
+        marks, layers, *guides = each[0] if len(each) == 1 else map(torch.cat, zip(*each, strict=True))
+        code = F.layer_norm(torch.cat([style.code for style in styles]), (_CODE,)) + 2 * self.boldness(boldness)
+        pictures = self.decoder(photos, marks, layers, guides, F.silu(code))
         return pictures[..., _RIM : _RIM + height, _RIM : _RIM + width]
+
+
+def _taken(table: Tensor, choice: Tensor) -> Tensor:
+    """The chosen rows of a table, as a feature map."""
+    return F.embedding(choice[None], table).permute(0, 3, 1, 2)

@@ -12,9 +12,7 @@ State = Mapping[str, Tensor]
 
 
 def _fold(into: nn.Module, state: State, conv: str, norm: str) -> None:
-    mean, variance, scale, shift = (
-        state[f"{norm}.{p}"] for p in ("running_mean", "running_var", "weight", "bias")
-    )
+    mean, variance, scale, shift = (state[f"{norm}.{p}"] for p in ("running_mean", "running_var", "weight", "bias"))
     weight, bias = fuse_conv_bn_weights(state[f"{conv}.weight"], None, mean, variance, 1e-5, scale, shift)
     into.load_state_dict({"weight": weight, "bias": bias})
 

@@ -1,5 +1,7 @@
 """Small tensor operations that several networks share."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor
@@ -38,6 +40,12 @@ def statistics(levels: list[Tensor]) -> Tensor:
 def rows(features: Tensor) -> Tensor:
     """`[B,C,H,W]` as `[B,HW,C]`."""
     return features.flatten(2).mT
+
+
+def sampled(features: Tensor, most: int) -> Tensor:
+    """At most about `most` positions, evenly spread, as rows."""
+    step = math.ceil((features[0, 0].numel() / most) ** 0.5)
+    return rows(features[:, :, ::step, ::step])
 
 
 def resized(x: Tensor, size: tuple[int, ...]) -> Tensor:

@@ -6,8 +6,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from aesstyler_cli.models.layers import normalised, rows
-from aesstyler_cli.models.usaesa import attend, restyled, sampled
+from aesstyler_cli.models.layers import normalised, rows, sampled
+from aesstyler_cli.models.usaesa import attend, restyled
 
 STYLE_LAYERS = {
     16: ("relu1_2", "relu2_2", "relu3_3", "relu4_3"),
@@ -19,11 +19,11 @@ CONTENT_LAYER = "relu4_1"
 def gram(features: Tensor) -> Tensor:
     """`G = FFᵀ / (HW)`, so that pictures of different sizes compare."""
     positions = rows(features)
-    if positions.dtype == torch.half:  # the sum would overflow
-        positions = positions.float()
-    scaled = positions * positions.shape[1] ** -0.5
-    product = scaled.mT @ scaled
-    return product.to(torch.promote_types(product.dtype, torch.float32))
+    in_bfloat16 = positions.dtype == torch.bfloat16  # it has the range for this sum, which float16 lacks
+    wide = torch.promote_types(positions.dtype, torch.float32)
+    with torch.autocast(positions.device.type, enabled=False):
+        positions = positions if in_bfloat16 else positions.to(wide)
+        return (positions.mT @ positions).to(wide) / positions.shape[1]
 
 
 class StyleLosses(NamedTuple):
@@ -42,9 +42,7 @@ class StyleLosses(NamedTuple):
 def style_loss_bounds(features: Tensor, style_gram: Tensor) -> StyleLosses:
     """The classic loss and its bounds (Cheng et al., CVPR 2021). `N` is the result's height times width."""
     result_gram, n = gram(features), features[0, 0].numel()
-    classic, result, style = (
-        g.square().sum((1, 2)) / n for g in (result_gram - style_gram, result_gram, style_gram)
-    )
+    classic, result, style = (g.square().sum((1, 2)) / n for g in (result_gram - style_gram, result_gram, style_gram))
     return StyleLosses(classic, (result.sqrt() - style.sqrt()).square(), result + style)
 
 
@@ -74,12 +72,23 @@ def local_feature_loss(result: Tensor, content: Tensor, style: Tensor) -> Tensor
     return (result - target).square().mean((1, 2, 3)) / (result.square() + target.square()).mean((1, 2, 3))
 
 
-def nearest_feature_loss(result: Tensor, style: Tensor, most: int = 1024) -> Tensor:
-    """How far each of the result's features is from the style's nearest one, and the reverse, in cosines.
+def moment_loss(result: Tensor, style: Tensor) -> Tensor:
+    """AdaAttN's global loss, on channels' means and deviations, as a share of the style's own.
 
-    A Gram matrix is satisfied by marks that are right on average; this asks for each to be right.
+    Both are rows from `layers.statistics`. Their square roots let weak channels count beside strong ones.
     """
-    centre = style.mean((2, 3), keepdim=True)
-    ours, theirs = (F.normalize(sampled(x - centre, most), dim=2) for x in (result, style))
-    distance = 1 - (ours @ theirs.mT).float()
-    return (distance.min(2).values.mean(1) + distance.min(1).values.mean(1)) / 2
+    result, style = (result + 1e-3).sqrt(), (style + 1e-3).sqrt()
+    return (result - style).norm(dim=1) / style.norm(dim=1)
+
+
+def _sorted_colours(picture: Tensor) -> Tensor:
+    """A picture's colours, sorted along seven directions: red, green, blue, grey and three hues."""
+    directions = picture.new_tensor([*torch.eye(3).tolist(), [1, 1, 1], [1, 1, -2], [1, -2, 1], [-2, 1, 1]])
+    pixels = F.interpolate(picture, (64, 64), mode="nearest").flatten(2)
+    return (F.normalize(directions, dim=1)[:, :, None] * pixels[:, None]).sum(2).sort(2).values
+
+
+def colour_loss(result: Tensor, style: Tensor) -> Tensor:
+    """The sliced Wasserstein distance between colours. VGG hardly notices when a result turns grey."""
+    ours, theirs = _sorted_colours(result), _sorted_colours(style)
+    return ((ours - theirs).abs().mean(2) / (theirs.std(2) + 0.03)).mean(1)

@@ -20,10 +20,10 @@ CELL = 8
 ANCHORS = 4  # cells between anchors
 _MARGIN = 2  # cells of a style's rim that are never picked: frames and signatures live there
 _COMPONENTS = (20, 25)  # how many of the encoder's leading channels describe a cell, at 1/4 and 1/8 size
-_WEIGHTS = (1.0, 0.8, 1.0, 0.5)  # of those two, of the pattern of light, and of colour
-_CONTINUITY = 0.15  # how much worse a fit a cell accepts to continue an anchor's piece
-_NOISE = 0.05
-_CROWDING = 0.5  # how much of a patch's popularity is held against it
+_WEIGHTS = (1.2, 0.7, 1.3, 0.4)  # of those two, of the pattern of light, and of colour
+_CONTINUITY = (0.04, 0.25)  # how much worse a fit a cell accepts to continue a piece: at edges, and in flat areas
+_NOISE = 0.08
+_CROWDING = 0.95  # how much of a patch's popularity is held against it
 _BLOCK = 64
 _CHUNK = 512  # cells compared at a time, so that their similarities stay in the processor's cache
 
@@ -41,9 +41,7 @@ class Patches:
 
 def describe(picture: Tensor, levels: list[Tensor], slim: bool) -> list[Tensor]:
     """What each cell looks like, in four groups of channels."""
-    fine, coarse = (
-        level[:, :count] if slim else level for level, count in zip(levels, _COMPONENTS, strict=False)
-    )
+    fine, coarse = (level[:, :count] if slim else level for level, count in zip(levels, _COMPONENTS, strict=False))
     small = F.avg_pool2d(picture, 4)
     light = luminance(small)
     around = F.pad(light, (1, 1, 1, 1), "replicate")[0, 0].unfold(0, 4, 2).unfold(1, 4, 2)
@@ -78,23 +76,22 @@ def _contexts(cells: Tensor, ys: Tensor, xs: Tensor) -> Tensor:
 
 def _quarters(picture: Tensor) -> Tensor:
     ramp = torch.sin((torch.arange(2 * CELL, device=picture.device) + 0.5) * torch.pi / (2 * CELL)) ** 2
-    window = (
-        torch.outer(ramp, ramp).view(2, CELL, 2, 1, CELL).permute(0, 2, 3, 1, 4).expand(2, 2, 3, CELL, CELL)
-    )
+    window = torch.outer(ramp, ramp).view(2, CELL, 2, 1, CELL).permute(0, 2, 3, 1, 4).expand(2, 2, 3, CELL, CELL)
     blocks = F.pad(picture, (CELL // 2,) * 4, "replicate")[0].unfold(1, CELL, CELL).unfold(2, CELL, CELL)
     blocks = blocks.permute(1, 2, 0, 3, 4).flatten(2)
     pairs = blocks.unfold(0, 2, 1).unfold(1, 2, 1).permute(0, 1, 3, 4, 2)
     return pairs.contiguous().mul_(window.flatten(2)).view(-1, 3 * CELL * CELL)
 
 
-def cut(picture: Tensor, cells: Tensor, opacity: Tensor | None) -> Patches:
+def cut(marks: Tensor, cells: Tensor, opacity: Tensor | None) -> Patches:
+    """`marks` is what the patches will lay down: the style, less its coarser tones."""
     height, width, _ = cells.shape
     allowed = cells.new_full((height, width), -2.0)
     allowed[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = 0
     if opacity is not None:
         allowed += 8 * (F.avg_pool2d(opacity, 2 * CELL, CELL, CELL // 2, count_include_pad=False)[0, 0] - 1)
     contexts = _contexts(cells, *(torch.arange(count, device=cells.device) for count in (height, width)))
-    return Patches((height, width), cells.flatten(0, 1), contexts, allowed.flatten(), _quarters(picture))
+    return Patches((height, width), cells.flatten(0, 1), contexts, allowed.flatten(), _quarters(marks))
 
 
 def _similarity(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
@@ -107,9 +104,7 @@ def popularity(cells: Tensor, patches: Patches) -> Tensor:
     """A bias against patches that too many cells want, so that the whole style gets used (Sinkhorn steps)."""
     step = max(1, int((cells[..., 0].numel() / 256) ** 0.5))
     sharpness = 20
-    wants = (
-        _similarity(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * sharpness
-    ).softmax(1)
+    wants = (_similarity(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * sharpness).softmax(1)
     share = torch.ones_like(patches.allowed)
     for _ in range(3):
         share = ((1 / (wants @ share)) @ wants * (len(share) / len(wants)) + 1e-3) ** -_CROWDING
@@ -135,9 +130,7 @@ def _best(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
 
 def _anchors(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]) -> Tensor:
     """The style's cell for each anchor, with a ring of anchors beyond the picture's edge."""
-    ys, xs = (
-        torch.arange(-ANCHORS, count + 2 * ANCHORS, ANCHORS, device=cells.device) for count in cells.shape[:2]
-    )
+    ys, xs = (torch.arange(-ANCHORS, count + 2 * ANCHORS, ANCHORS, device=cells.device) for count in cells.shape[:2])
     noise = _noise(cells.device).unfold(0, len(bias), 1)
     y, x = (
         ys[:, None] + origin[0],
@@ -151,9 +144,7 @@ def _anchors(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, i
     return torch.cat(found).view(len(ys), len(xs))
 
 
-def match(
-    cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int] = (0, 0)
-) -> tuple[Tensor, Tensor]:
+def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int] = (0, 0)) -> tuple[Tensor, Tensor]:
     """The style's cell for each of a picture's, and how well it fits. `origin` is a multiple of 2 x ANCHORS."""
     (height, width, _), (style_height, style_width) = cells.shape, patches.grid
     anchors = _anchors(cells, patches, bias, origin)
@@ -180,7 +171,9 @@ def match(
     scores = fits + bias[candidates]
     # Neighbours vote together, or a textured area would switch pieces at every cell.
     scores = (scores + F.avg_pool2d(scores, 3, 1, 1, count_include_pad=False)) / 2
-    scores[:4] += _CONTINUITY * (1 - (dy**2 + dx**2).flatten(0, 1) / (4 * ANCHORS**2))
+    alike = F.avg_pool2d(cells.permute(2, 0, 1)[None], 3, 1, 1, count_include_pad=False)[0].square().sum(0)
+    continuity = _CONTINUITY[0] + (_CONTINUITY[1] - _CONTINUITY[0]) * ((alike - 0.7) / 0.25).clamp(0, 1)
+    scores[:4] += continuity * (1 - (dy**2 + dx**2).flatten(0, 1) / (4 * ANCHORS**2))
     winner = scores.max(0, keepdim=True).indices
     return candidates.gather(0, winner)[0], fits.gather(0, winner)[0]
 
@@ -189,13 +182,9 @@ def lay_out(choice: Tensor, patches: Patches) -> Tensor:
     """The chosen patches under overlapping windows, as a picture. Continued pieces come out as exact copies."""
     height, width = choice.shape
     for axis, step in ((0, patches.grid[1]), (1, 1)):  # continue the outermost cells by one
-        choice = torch.cat(
-            [choice.narrow(axis, 0, 1) - step, choice, choice.narrow(axis, -1, 1) + step], axis
-        )
+        choice = torch.cat([choice.narrow(axis, 0, 1) - step, choice, choice.narrow(axis, -1, 1) + step], axis)
     choice = 4 * choice.clamp(0, len(patches.keys) - 1)
     bags = torch.stack([choice[:-1, :-1] + 3, choice[:-1, 1:] + 2, choice[1:, :-1] + 1, choice[1:, 1:]], 2)
-    blocks = F.embedding_bag(bags.view(-1, 4), patches.quarters, mode="sum").view(
-        height + 1, width + 1, 3, CELL, CELL
-    )
+    blocks = F.embedding_bag(bags.view(-1, 4), patches.quarters, mode="sum").view(height + 1, width + 1, 3, CELL, CELL)
     picture = blocks.permute(2, 0, 3, 1, 4).reshape(1, 3, (height + 1) * CELL, -1)
     return picture[..., CELL // 2 : -CELL // 2, CELL // 2 : -CELL // 2]

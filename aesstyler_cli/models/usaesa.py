@@ -4,9 +4,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models.layers import Moments, normalised, rows
+from aesstyler_cli.models.layers import Moments, normalised, rows, sampled
 
 _SHARPNESS = 12.0  # fixed: a learned one falls towards 0 under a Gram loss, which leaves plain AdaIN
+_CHUNK = 4096  # queries at a time, which bounds the memory of the attention map
 
 
 class ChannelAttention(nn.Module):
@@ -28,9 +29,9 @@ class ChannelAttention(nn.Module):
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Moments:
     """Each query's attention-weighted mean and deviation of the values. All are `[B,positions,width]`."""
-    queries, keys = (x[:, None].expand(-1, 2, -1, -1).contiguous() for x in (queries, keys))
-    powers = torch.stack([values, values.square()], 1).to(queries.dtype)
-    mean, square = F.scaled_dot_product_attention(queries, keys, powers, scale=scale).float().unbind(1)
+    powers = torch.cat([values, values.square()], 2)
+    weighted = [(chunk @ (scale * keys.mT)).softmax(2) @ powers for chunk in queries.split(_CHUNK, 1)]
+    mean, square = torch.cat(weighted, 1).float().chunk(2, 2)
     return mean, ((square - mean.square()).clamp(min=0) + 1e-2).sqrt()
 
 
@@ -38,12 +39,6 @@ def restyled(content: Tensor, style: Moments) -> Tensor:
     """AdaAttN's `S · norm(Fc) + M`, for a content that is normalised already."""
     mean, deviation = (moment.mT.unflatten(2, content.shape[2:]) for moment in style)
     return torch.addcmul(mean, deviation, content)
-
-
-def sampled(features: Tensor, most: int) -> Tensor:
-    """At most about `most` positions, evenly spread, as rows."""
-    step = -int(-((features[0, 0].numel() / most) ** 0.5) // 1)
-    return rows(features[:, :, ::step, ::step])
 
 
 def joined(levels: list[Tensor]) -> Tensor:

@@ -33,13 +33,9 @@ def read_answers(paths: Sequence[Path], key: Key | None = None) -> list[Answer]:
         if not all(cells):
             raise ValueError(f"is incomplete: '{COLUMNS[cells.index('')]}' is empty")
         if len(set(ranking)) < 3:
-            raise ValueError(
-                f"ranks '{row[COLUMNS[2 + ranking.index(max(ranking, key=ranking.count))]]}' twice"
-            )
+            raise ValueError(f"ranks '{row[COLUMNS[2 + ranking.index(max(ranking, key=ranking.count))]]}' twice")
         if (earlier := seen.setdefault((participant, question), place)) is not place:
-            raise ValueError(
-                f"repeats the answer of '{row['participant']}' in {earlier[0]}, line {earlier[1]}"
-            )
+            raise ValueError(f"repeats the answer of '{row['participant']}' in {earlier[0]}, line {earlier[1]}")
         if key is None:
             if coded(question):
                 raise ValueError("holds a questionnaire's codes, not methods; give its --key")
@@ -62,7 +58,4 @@ def read_answers(paths: Sequence[Path], key: Key | None = None) -> list[Answer]:
     if key is not None:
         return answers
     commonest = {tidy(name): " ".join(name.split()) for name, _ in reversed(spellings.most_common())}
-    return [
-        Answer(participant, [commonest[name] for name in ranking], None)
-        for participant, ranking, _ in answers
-    ]
+    return [Answer(participant, [commonest[name] for name in ranking], None) for participant, ranking, _ in answers]

@@ -12,9 +12,7 @@ Key = dict[str, dict[str, str]]  # question, code, method
 
 
 def key_text(kind: str, key: Key, pairs: list[str]) -> str:
-    questions = {
-        name: {"pair": pair, "methods": codes} for (name, codes), pair in zip(key.items(), pairs, strict=True)
-    }
+    questions = {name: {"pair": pair, "methods": codes} for (name, codes), pair in zip(key.items(), pairs, strict=True)}
     return json.dumps(
         {"kind": "study key", "format_version": FORMAT_VERSION, "study": kind, "questions": questions},
         indent=1,
@@ -31,7 +29,5 @@ def read_key(path: Path) -> Key:
     except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: is not a key written by study-make") from error
     if newer:
-        raise InputError(
-            f"{path}: has format version {stored['format_version']}; upgrade AesStyler to open it"
-        )
+        raise InputError(f"{path}: has format version {stored['format_version']}; upgrade AesStyler to open it")
     return key

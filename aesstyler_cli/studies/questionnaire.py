@@ -78,12 +78,8 @@ def make_study(
         question["id"] = f"study-{study}-{number}"
     key = key_text(kind, {question["id"]: own for question, own in zip(questions, codes, strict=True)}, pairs)
     if key_path.exists() and key_path.read_bytes().split() != key.encode().split():
-        raise InputError(
-            f"{key_path}: is another study's key, and its answers need it; choose another --out or --key"
-        )
-    template = jinja2.Template(
-        (files(__package__) / "questionnaire.html").read_text("utf-8"), autoescape=True
-    )
+        raise InputError(f"{key_path}: is another study's key, and its answers need it; choose another --out or --key")
+    template = jinja2.Template((files(__package__) / "questionnaire.html").read_text("utf-8"), autoescape=True)
     write_text(key_path, key)
     write_text(page, template.render(prompt=PROMPTS[kind], study=study, questions=questions))
     return len(questions)

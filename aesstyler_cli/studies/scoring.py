@@ -18,28 +18,17 @@ def score_answers(answers: Sequence[Answer]) -> dict[str, Any]:
     column = {method: index for index, method in enumerate(methods)}
     points, asked = np.zeros((2, len(people), len(methods)))
     rows = np.array([people[answer.participant] for answer in answers])[:, None]
-    np.add.at(points, (rows, [[column[method] for method in answer.ranking] for answer in answers]), _POINTS)
-    np.add.at(
-        asked,
-        (
-            rows,
-            [[column[method] for method in a.shown] for a in answers]
-            if answers[0].shown
-            else np.arange(len(methods)),
-        ),
-        1,
-    )
+    ranked = np.array([[column[method] for method in answer.ranking] for answer in answers])
+    shown = np.array([[column[method] for method in answer.shown or methods] for answer in answers])
+    np.add.at(points, (rows, ranked), _POINTS)  # type: ignore[arg-type]
+    np.add.at(asked, (rows, shown), 1)  # type: ignore[arg-type]
 
     # Participants who answered alike are drawn as one kind, which keeps a huge study quick.
     kinds, counts = np.unique(np.hstack([points, asked]), axis=0, return_counts=True)
     random = np.random.default_rng(0)
-    draws = np.array(
-        [random.multinomial(len(people), counts / len(people)) @ kinds for _ in range(_RESAMPLES)]
-    )
+    draws = np.array([random.multinomial(len(people), counts / len(people)) @ kinds for _ in range(_RESAMPLES)])
     drawn_points, drawn_asked = np.hsplit(draws, 2)
-    bounds = np.nanquantile(
-        drawn_points / np.where(drawn_asked > 0, drawn_asked, np.nan), [0.025, 0.975], axis=0
-    )
+    bounds = np.nanquantile(drawn_points / np.where(drawn_asked > 0, drawn_asked, np.nan), [0.025, 0.975], axis=0)
     means = points.sum(0) / asked.sum(0)
     order = np.argsort(-means, kind="stable")
     return {

@@ -25,9 +25,7 @@ class _ArtistJob(Job):
 
     def __init__(self, recipe: ClassifierRecipe, run: Run, root: Path) -> None:
         super().__init__(recipe, run)
-        works = {
-            artist: paths for artist, paths in works_by_artist(root).items() if len(paths) >= recipe.min_works
-        }
+        works = {artist: paths for artist, paths in works_by_artist(root).items() if len(paths) >= recipe.min_works}
         good = set(readable([path for paths in works.values() for path in paths], run.reporter))
         works = {artist: [path for path in paths if path in good] for artist, paths in works.items()}
         self.artists = [artist for artist, paths in works.items() if len(paths) >= recipe.min_works]
@@ -37,30 +35,21 @@ class _ArtistJob(Job):
                 "as <artist>/<work> or <Movement>/<artist>_<title>"
             )
         self.labels = {path: label for label, artist in enumerate(self.artists) for path in works[artist]}
-        self.fit, self.held = hold_out(
-            self.labels, lambda path: path.relative_to(root).as_posix(), most=10_000
-        )
+        self.fit, self.held = hold_out(self.labels, lambda path: path.relative_to(root).as_posix(), most=10_000)
         if not self.held:
             raise InputError(f"{root}: needs at least 10 works, so that one can be held out")
         self.inputs = {"works": fingerprint(path.relative_to(root).as_posix() for path in self.labels)}
-        run.reporter.say(
-            f"{len(self.artists)} artists, {len(self.fit)} works to fit, {len(self.held)} held out"
-        )
+        run.reporter.say(f"{len(self.artists)} artists, {len(self.fit)} works to fit, {len(self.held)} held out")
 
     def _labels(self, paths: list[Path]) -> Tensor:
         return torch.tensor([self.labels[path] for path in paths], device=self.run.device)
 
     @torch.no_grad()
     def _features(self, paths: list[Path]) -> Tensor:
-        pictures = stream(
-            lambda path: centre(read_opaque(path)), paths, self.run.reporter, "Reading pictures"
-        )
+        pictures = stream(lambda path: centre(read_opaque(path)), paths, self.run.reporter, "Reading pictures")
         with mixed_precision(self.run.device):
             return torch.cat(
-                [
-                    self.backbone(to_tensor(images, self.run.device)).float()
-                    for _, images in batches(pictures, 2)
-                ]
+                [self.backbone(to_tensor(images, self.run.device)).float() for _, images in batches(pictures, 2)]
             )
 
     def _accuracy(self, logits: Tensor) -> dict[str, float]:
@@ -72,9 +61,7 @@ class _ArtistJob(Job):
             "all_layers": self.recipe.all_layers,
             "artists": self.artists,
         }
-        save_checkpoint(
-            self.run.folder / "classifier.safetensors", "classifier", tensors, architecture, trained_with
-        )
+        save_checkpoint(self.run.folder / "classifier.safetensors", "classifier", tensors, architecture, trained_with)
 
 
 class HeadJob(_ArtistJob):
@@ -89,17 +76,13 @@ class HeadJob(_ArtistJob):
 
     def forward(self, step: int) -> dict[str, Tensor]:
         picks = torch.randint(len(self.fit), (self.recipe.batch,))
-        return {
-            "artist": F.cross_entropy(self.head(F.dropout(self.features[picks], 0.3)), self.targets[picks])
-        }
+        return {"artist": F.cross_entropy(self.head(F.dropout(self.features[picks], 0.3)), self.targets[picks])}
 
     def review(self) -> tuple[dict[str, float], None]:
         return self._accuracy(self.head(self.held_features)), None
 
     def export(self, trained_with: dict[str, Any]) -> None:
-        weight = (
-            (self.head.weight / self.deviation).half().float()
-        )  # the bias must suit the weights as stored
+        weight = (self.head.weight / self.deviation).half().float()  # the bias must suit the weights as stored
         self._save({"head.weight": weight, "head.bias": self.head.bias - weight @ self.mean}, trained_with)
 
 
@@ -112,9 +95,7 @@ class AllLayersJob(_ArtistJob):
     def forward(self, step: int) -> dict[str, Tensor]:
         random = self.random(step)
         paths = [self.fit[index] for index in random.integers(len(self.fit), size=self.recipe.batch)]
-        crops = [
-            random_crop(read.result(), 224, 240, random) for _, read in ahead(read_opaque, paths, depth=16)
-        ]
+        crops = [random_crop(read.result(), 224, 240, random) for _, read in ahead(read_opaque, paths, depth=16)]
         logits = self.head(self.backbone(to_tensor(crops, self.run.device)))
         return {"artist": F.cross_entropy(logits, self._labels(paths))}
 

@@ -22,9 +22,7 @@ def fingerprint(names: Iterable[str]) -> str:
 
 
 def readable(paths: list[Path], reporter: Reporter) -> list[Path]:
-    return [
-        path for path, _ in stream(lambda path: read_opaque(path).size, paths, reporter, "Checking pictures")
-    ]
+    return [path for path, _ in stream(lambda path: read_opaque(path).size, paths, reporter, "Checking pictures")]
 
 
 class Folder:

@@ -37,18 +37,14 @@ class EncoderJob(Job):
 
     def _crops(self, count: int, random: np.random.Generator) -> Tensor:
         pictures = [self.folders[index % 2].pick(random) for index in range(count)]
-        return to_tensor(
-            [random_crop(p, _SIDE, random.uniform(256, 400), random) for p in pictures], self.run.device
-        )
+        return to_tensor([random_crop(p, _SIDE, random.uniform(256, 400), random) for p in pictures], self.run.device)
 
     def _teach(self, pictures: Tensor) -> list[Tensor]:
         """The square root keeps a few strong edges from owning the components."""
         return [rows(level).float().sqrt() for level in self.vgg(pictures, SlimEncoder.layers).values()]
 
     def _errors(self, pictures: Tensor) -> dict[str, Tensor]:
-        levels = zip(
-            SlimEncoder.layers, self.encoder(pictures), self._teach(pictures), self.components, strict=True
-        )
+        levels = zip(SlimEncoder.layers, self.encoder(pictures), self._teach(pictures), self.components, strict=True)
         return {
             name: F.mse_loss(rows(ours).float(), ((theirs - mean) @ basis).float())
             for name, ours, theirs, (mean, basis) in levels
@@ -64,9 +60,7 @@ class EncoderJob(Job):
 
     def export(self, trained_with: dict[str, Any]) -> None:
         tensors = self.encoder.state_dict(prefix="encoder.")
-        save_checkpoint(
-            self.run.folder / "encoder.safetensors", "encoder", tensors, {"encoder": "slim"}, trained_with
-        )
+        save_checkpoint(self.run.folder / "encoder.safetensors", "encoder", tensors, {"encoder": "slim"}, trained_with)
 
 
 def _components(samples: Tensor, count: int) -> tuple[Tensor, Tensor]:

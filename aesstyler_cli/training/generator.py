@@ -1,4 +1,4 @@
-"""Train the generator on its five losses."""
+"""Train the generator."""
 
 from dataclasses import asdict, fields
 from functools import lru_cache
@@ -20,14 +20,13 @@ from aesstyler_cli.io.checkpoints import save_checkpoint
 from aesstyler_cli.io.files import check_outputs
 from aesstyler_cli.io.pictures import centre
 from aesstyler_cli.io.sheets import Cell, draw_sheet
-from aesstyler_cli.models import losses
 from aesstyler_cli.models.colour import palette, recolour
 from aesstyler_cli.models.discriminator import Discriminator, critic_loss
 from aesstyler_cli.models.encoder import ENCODERS
 from aesstyler_cli.models.generator import Analysis, Architecture, Generator
-from aesstyler_cli.models.layers import resized
 from aesstyler_cli.training.data import Folder, random_crop
 from aesstyler_cli.training.loop import Job, Run
+from aesstyler_cli.training.objective import Objective, Reference
 from aesstyler_cli.training.presets import GeneratorRecipe
 from aesstyler_cli.training.sources import Sources
 
@@ -38,24 +37,19 @@ _POOL = 4  # batches' worth of styles that take turns
 class Target(NamedTuple):
     """A style, with all that the frozen networks have to say of it."""
 
-    image: Image.Image
+    picture: Tensor
     analysis: Analysis
-    grams: dict[str, Tensor]
-    features: dict[str, Tensor]
+    reference: Reference
 
 
 class GeneratorJob(Job):
     recipe: GeneratorRecipe
 
-    def __init__(
-        self, recipe: GeneratorRecipe, run: Run, contents: Path, styles: Path, sources: Sources
-    ) -> None:
+    def __init__(self, recipe: GeneratorRecipe, run: Run, contents: Path, styles: Path, sources: Sources) -> None:
         super().__init__(recipe, run)
         self.contents, self.styles = Folder(contents, run.reporter), Folder(styles, run.reporter)
         self.vgg = place(load_vgg(16, sources.vgg), run.device)
-        self.local_layers = (recipe.local_layers if recipe.local else ()) + (
-            recipe.nearest_layers if recipe.nearest else ()
-        )
+        self.objective = Objective(recipe, self.vgg)
         self._check_recipe()
         self.out = run.folder / "generator.safetensors"
         model, scorer = sources.model(recipe.encoder, self.vgg, run), Scorer(sources.scorer, run.device)
@@ -63,21 +57,13 @@ class GeneratorJob(Job):
         self.tanet, self.codebook = scorer.tanet, sources.entries(model, scorer, styles, run)
 
         torch.manual_seed(recipe.seed)  # loading may or may not have drawn numbers
-        architecture = Architecture(
-            **{field.name: getattr(recipe, field.name) for field in fields(Architecture)}
-        )
+        architecture = Architecture(**{field.name: getattr(recipe, field.name) for field in fields(Architecture)})
         self.generator = place(Generator(architecture), run.device)
-        kept = {
-            name: value
-            for name, value in model.tensors.items()
-            if sources.start or name.startswith("encoder.")
-        }
+        kept = {name: value for name, value in model.tensors.items() if sources.start or name.startswith("encoder.")}
         try:
             self.generator.load_state_dict(self.generator.state_dict() | kept)
         except RuntimeError as error:
-            raise InputError(
-                f"{model.path}: has another architecture than the preset's; choose its preset"
-            ) from error
+            raise InputError(f"{model.path}: has another architecture than the preset's; choose its preset") from error
         self.generator.encoder.requires_grad_(False)
         self.discriminator = place(Discriminator(), run.device) if recipe.adversarial else None
         self.inputs = {
@@ -88,9 +74,7 @@ class GeneratorJob(Job):
             "codebook_id": self.codebook.id,
             "start_id": model.id if sources.start else None,
         }
-        self._pooled = lru_cache(2 * _POOL * recipe.batch * len(recipe.scales) if recipe.reuse > 1 else 0)(
-            self._drawn
-        )
+        self._pooled = lru_cache(2 * _POOL * recipe.batch * len(recipe.scales) if recipe.reuse > 1 else 0)(self._drawn)
 
     def _check_recipe(self) -> None:
         recipe = self.recipe
@@ -99,21 +83,24 @@ class GeneratorJob(Job):
         rules = {
             "encoder must be slim or vgg": encoder,
             "style_loss must be balanced or classic": recipe.style_loss in ("balanced", "classic"),
-            "layers must be from relu1_1 to relu5_3": {*recipe.style_layers, *self.local_layers}
-            <= {*self.vgg.names},
+            "layers must be from relu1_1 to relu5_3": self.objective.layers <= {*self.vgg.names},
             "scales must be from 0.25 to 1": all(0.25 <= scale <= 1 for scale in recipe.scales),
             "loss_size must be at least 32": recipe.loss_size >= 32,
-            f"widths must be {levels + 1} numbers above 0": len(recipe.widths) == levels + 1
-            and all(recipe.widths),
+            f"widths must be {levels + 1} numbers above 0": len(recipe.widths) == levels + 1 and all(recipe.widths),
             f"attended must be {levels - 1} or {levels}": recipe.attended in (levels - 1, levels),
         }
         if broken := [rule for rule, holds in rules.items() if not holds]:
             raise InputError(f"--set: {broken[0]}")
 
     def groups(self) -> list[dict[str, Any]]:
+        decoder = self.generator.decoder
+        layers = (decoder.down[1:], decoder.guides, decoder.bottom, decoder.narrow, decoder.up)
+        hidden = dict.fromkeys(p for layer in layers for p in layer.parameters() if p.ndim == 4 and self.recipe.muon)
         groups: list[dict[str, Any]] = [
-            {"params": [p for p in self.generator.parameters() if p.requires_grad]}
+            {"params": [p for p in self.generator.parameters() if p.requires_grad and p not in hidden]}
         ]
+        if hidden:
+            groups.append({"params": list(hidden), "lr": self.recipe.muon, "muon": True})
         if self.discriminator:
             groups.append({"params": list(self.discriminator.parameters()), "lr": 1e-4, "betas": (0.0, 0.9)})
         return groups
@@ -122,75 +109,17 @@ class GeneratorJob(Job):
     def _target(self, image: Image.Image, scale: float) -> Target:
         picture, _ = fit_style(image, self.run.device)
         analysis = self.generator.analyse(picture, self.tanet.apnet(for_tanet(picture)), self.codebook)
-        shrunk = resized(picture, tuple(round(side * scale) for side in picture.shape[2:]))
-        features = self.vgg(shrunk, self.recipe.style_layers + self.local_layers)
-        grams = {layer: losses.gram(features[layer]) for layer in self.recipe.style_layers}
-        return Target(
-            to_image(picture), analysis, grams, {layer: features[layer] for layer in self.local_layers}
-        )
+        return Target(picture, analysis, self.objective.reference(picture, scale))
 
     def _drawn(self, scale: float, *key: int) -> Target:
         random = self.random(*key)
         image = self.styles.pick(random)
-        return self._target(
-            image.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if random.random() < 0.5 else image, scale
-        )
+        return self._target(image.transpose(Image.Transpose.FLIP_LEFT_RIGHT) if random.random() < 0.5 else image, scale)
 
     def _paint(self, photos: Tensor, targets: list[Target], boldness: Tensor) -> Tensor:
         styles = [self.generator.prepare(target.analysis) for target in targets]
-        recoloured = [
-            recolour(p, palette(p), style.palette) for p, style in zip(photos.split(1), styles, strict=True)
-        ]
+        recoloured = [recolour(p, palette(p), style.palette) for p, style in zip(photos.split(1), styles, strict=True)]
         return self.generator(torch.cat(recoloured), styles, boldness[:, None])
-
-    def _perceptual(self, results: Tensor, photos: Tensor, targets: list[Target]) -> dict[str, Tensor]:
-        """The losses that rest on VGG, unweighted, for each picture."""
-        recipe, size = self.recipe, (self.recipe.loss_size,) * 2
-        ours = self.vgg(
-            resized(results, size), (*recipe.style_layers, *self.local_layers, losses.CONTENT_LAYER)
-        )
-        with torch.no_grad():
-            theirs = self.vgg(
-                resized(photos, size), (*(recipe.local_layers if recipe.local else ()), losses.CONTENT_LAYER)
-            )
-        bounds = [
-            losses.style_loss_bounds(ours[layer], torch.cat([target.grams[layer] for target in targets]))
-            for layer in recipe.style_layers
-        ]
-        terms = {
-            "style": [
-                b.balanced(recipe.detach) if recipe.style_loss == "balanced" else b.classic for b in bounds
-            ],
-            "content": [losses.content_loss(ours[losses.CONTENT_LAYER], theirs[losses.CONTENT_LAYER])],
-        }
-        if recipe.local:
-            terms["local"] = [
-                torch.cat(
-                    [
-                        *map(
-                            losses.local_feature_loss,
-                            ours[layer].split(1),
-                            theirs[layer].split(1),
-                            (t.features[layer] for t in targets),
-                        )
-                    ]
-                )
-                for layer in recipe.local_layers
-            ]
-        if recipe.nearest:
-            terms["nearest"] = [
-                torch.cat(
-                    [
-                        *map(
-                            losses.nearest_feature_loss,
-                            ours[layer].split(1),
-                            (t.features[layer] for t in targets),
-                        )
-                    ]
-                )
-                for layer in recipe.nearest_layers
-            ]
-        return {name: torch.stack(layers).sum(0) for name, layers in terms.items()}
 
     def forward(self, step: int) -> dict[str, Tensor]:
         recipe, random, device = self.recipe, self.random(step), self.run.device
@@ -199,20 +128,17 @@ class GeneratorJob(Job):
         slots = range(group * recipe.batch, (group + 1) * recipe.batch)
         targets = [self._pooled(scale, 1 + turn, slot, (lap + slot) // recipe.reuse) for slot in slots]
         side = round(recipe.loss_size / scale)
-        crops = [
-            random_crop(self.contents.pick(random), side, random.uniform(288, 400), random) for _ in slots
-        ]
+        crops = [random_crop(self.contents.pick(random), side, random.uniform(288, 400), random) for _ in slots]
         photos = to_tensor(crops, device)
         boldness = torch.tensor(random.triangular(-1, 0, 1, recipe.batch), dtype=torch.float32, device=device)
 
         raw = self._paint(photos, targets, boldness)
         results = raw.clamp(0, 1)
-        terms = self._perceptual(results, photos, targets)
-        terms["content"] = terms["content"] * _BOLDNESS_RANGE**-boldness
+        terms = self.objective.terms(results, photos, [target.reference for target in targets])
+        if recipe.content:
+            terms["content"] = terms["content"] * _BOLDNESS_RANGE**-boldness
         weighted = {name: getattr(recipe, name) * term.mean() for name, term in terms.items()}
-        weighted["range"] = (
-            10 * (raw - results).square().mean()
-        )  # clamping alone would give these no gradient
+        weighted["range"] = 10 * (raw - results).square().mean()  # clamping alone would give these no gradient
 
         judged = results[: recipe.judged]
         if recipe.aesthetic and step % recipe.aesthetic_every == 0:
@@ -220,7 +146,10 @@ class GeneratorJob(Job):
                 recipe.aesthetic * recipe.aesthetic_every * (1 - self.tanet(for_tanet(judged))).mean()
             )
         if self.discriminator and (step + 2) % recipe.adversarial_every == 0:
-            real = [random_crop(t.image, side, min(t.image.size), random) for t in targets[: recipe.judged]]
+            real = [
+                random_crop(to_image(t.picture), side, min(t.picture.shape[2:]), random)
+                for t in targets[: recipe.judged]
+            ]
             weighted["critic"] = critic_loss(self.discriminator, to_tensor(real, device), judged.detach())
             frozen = {name: value.detach() for name, value in self.discriminator.named_parameters()}
             realism = functional_call(self.discriminator, frozen, (judged,)).mean()
@@ -236,12 +165,13 @@ class GeneratorJob(Job):
             targets = [self._target(style, scale)] * len(photos)
             results = self._paint(batch, targets, batch.new_zeros(len(photos))).clamp(0, 1)
             figures.append(
-                self._perceptual(results, batch, targets) | {"score": self.tanet(for_tanet(results))}
+                self.objective.terms(results, batch, [t.reference for t in targets])
+                | {"score": self.tanet(for_tanet(results))}
             )
             sheet.append([(style, ""), *((to_image(result), "") for result in results.split(1))])
-        return {
-            name: torch.cat([row[name] for row in figures]).mean().item() for name in figures[0]
-        }, draw_sheet(sheet, 384)
+        return {name: torch.cat([row[name] for row in figures]).mean().item() for name in figures[0]}, draw_sheet(
+            sheet, 384
+        )
 
     def export(self, trained_with: dict[str, Any]) -> None:
         architecture = asdict(self.generator.architecture)

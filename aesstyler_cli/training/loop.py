@@ -22,6 +22,7 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import load_checkpoint, save_checkpoint
 from aesstyler_cli.io.pictures import write_picture
 from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.training.muon import Muon
 from aesstyler_cli.training.presets import Recipe
 
 
@@ -49,9 +50,7 @@ def start_run(folder: Path, device: Device, reporter: Reporter, save_seconds: fl
         torch.cuda.set_device(chosen)
     distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
     try:
-        yield Run(
-            folder, chosen, reporter, save_seconds, distributed.get_rank(), distributed.get_world_size()
-        )
+        yield Run(folder, chosen, reporter, save_seconds, distributed.get_rank(), distributed.get_world_size())
     finally:
         distributed.destroy_process_group()
 
@@ -72,7 +71,7 @@ class Job(nn.Module):
         return np.random.default_rng([self.recipe.seed, self.run.rank, *key])
 
     def groups(self) -> list[dict[str, Any]]:
-        """AdamW's parameter groups. Each group's gradient is clipped on its own."""
+        """Parameter groups, for AdamW unless they say `"muon": True`. Each one's gradient is clipped alone."""
         return [{"params": [parameter for parameter in self.parameters() if parameter.requires_grad]}]
 
     def review(self) -> tuple[dict[str, float], Image.Image | None]:
@@ -91,18 +90,16 @@ class Job(nn.Module):
 class _State:
     """The trained parameters and the optimiser's moments, in one file that is replaced atomically."""
 
-    def __init__(self, job: Job, optimiser: torch.optim.Optimizer) -> None:
+    def __init__(self, job: Job, optimisers: list[torch.optim.Optimizer]) -> None:
         self.path = job.run.folder / "state.safetensors"
-        self.optimiser = optimiser
+        self.moments = {p: o.state[p] for o in optimisers for group in o.param_groups for p in group["params"]}
         self.parameters = {name: value for name, value in job.named_parameters() if value.requires_grad}
-        self.settings = json.loads(
-            json.dumps(asdict(job.recipe) | job.inputs | {"processes": job.run.processes})
-        )
+        self.settings = json.loads(json.dumps(asdict(job.recipe) | job.inputs | {"processes": job.run.processes}))
 
     def save(self, step: int) -> None:
         tensors = {f"{name}/value": value.data for name, value in self.parameters.items()}
         for name, value in self.parameters.items():
-            tensors |= {f"{name}/{part}": moment for part, moment in self.optimiser.state[value].items()}
+            tensors |= {f"{name}/{part}": moment for part, moment in self.moments[value].items()}
         save_checkpoint(self.path, "run", tensors, {}, {"step": step, "settings": self.settings}, half=False)
 
     def restore(self) -> int:
@@ -121,12 +118,8 @@ class _State:
             if part == "value":
                 value.data.copy_(tensor)
             else:
-                moment = (
-                    tensor.to(value.device, copy=True)
-                    if part == "step"
-                    else torch.empty_like(value).copy_(tensor)
-                )
-                self.optimiser.state[value][part] = moment
+                moment = tensor.to(value.device, copy=True) if part == "step" else torch.empty_like(value).copy_(tensor)
+                self.moments[value][part] = moment
         return saved.trained_with["step"]
 
 
@@ -142,10 +135,16 @@ def train(job: Job) -> dict[str, float]:
     recipe, run = job.recipe, job.run
     groups = [{"lr": recipe.learning_rate} | group for group in job.groups()]
     rates = [group["lr"] for group in groups]
-    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), weight_decay=recipe.weight_decay, fused=True)
-    state = _State(job, optimiser)
+    adam = [group for group in groups if not group.get("muon")]
+    optimisers: list[torch.optim.Optimizer] = [
+        torch.optim.AdamW(adam, betas=(0.9, 0.99), weight_decay=recipe.weight_decay, fused=True),
+        *(Muon([group], {}) for group in groups if group.get("muon")),
+    ]
+    state = _State(job, optimisers)
     first = state.restore()
     if first:
+        for draft in run.folder.rglob(".*.part") if run.rank == 0 else ():  # left by a kill during a save
+            draft.unlink()
         run.reporter.say(f"Resuming at step {first} of {recipe.steps}")
     forward = DistributedDataParallel(job, find_unused_parameters=True) if run.processes > 1 else job
     log = SummaryWriter(run.folder / "logs", purge_step=first) if run.rank == 0 else None
@@ -172,10 +171,10 @@ def train(job: Job) -> dict[str, float]:
         job.train()
         with mixed_precision(run.device):
             losses: dict[str, Tensor] = forward(step)
-        optimiser.zero_grad()
+        job.zero_grad()
         total = torch.stack(list(losses.values())).sum()
         total.backward()
-        norms = [nn.utils.clip_grad_norm_(group["params"], recipe.clip) for group in optimiser.param_groups]
+        norms = [nn.utils.clip_grad_norm_(group["params"], recipe.clip) for group in groups]
         if not math.isfinite(total.item() + sum(map(float, norms))):
             raise InputError(
                 f"{run.folder}: the loss or its gradient is not finite at step {step}; the last good "
@@ -185,9 +184,10 @@ def train(job: Job) -> dict[str, float]:
         if step > first and time.monotonic() - saved_at >= run.save_seconds:
             save(step)
             saved_at = time.monotonic()
-        for group, rate in zip(optimiser.param_groups, rates, strict=True):
+        for group, rate in zip(groups, rates, strict=True):
             group["lr"] = rate * _rate(step, recipe.steps)
-        optimiser.step()
+        for optimiser in optimisers:
+            optimiser.step()
         if log is not None:
             for name, loss in losses.items():
                 log.add_scalar(f"loss/{name}", loss.item(), step)

@@ -42,6 +42,7 @@ class GeneratorRecipe(Recipe):
     phase1: bool = True
     phase2: bool = True
     phase3: bool = True
+    muon: float = 0.0  # the learning rate of the decoder's hidden convolutions under Muon; 0 leaves them to AdamW
     # The data. Steps take turns over `scales`: a crop of loss_size / scale is painted, then shrunk by scale.
     loss_size: int = 128
     scales: tuple[float, ...] = (0.571, 1.0, 0.571)
@@ -49,12 +50,14 @@ class GeneratorRecipe(Recipe):
     # The losses' weights. 0 switches a loss off.
     style_loss: str = "balanced"  # or classic
     detach: bool = False  # keep the gradient out of the balanced loss's denominator
+    moment_layers: tuple[str, ...] = ("relu1_2", "relu2_2", "relu3_3", "relu4_3", "relu5_1")
     style_layers: tuple[str, ...] = ("relu1_2", "relu2_2", "relu3_3", "relu4_3")
     local_layers: tuple[str, ...] = ("relu4_1",)
-    nearest_layers: tuple[str, ...] = ("relu3_3", "relu4_3")
+    content_layers: tuple[str, ...] = ("relu4_1",)
     style: float = 1.0
+    moments: float = 1.0
+    colour: float = 1.0
     local: float = 0.2
-    nearest: float = 1.0
     content: float = 0.5
     adversarial: float = 0.002
     aesthetic: float = 1.0
@@ -71,9 +74,7 @@ SCORER = {
 }
 CLASSIFIER = {
     "head": ClassifierRecipe(steps=1500, batch=512, learning_rate=2e-3, weight_decay=0.3),
-    "dinov2": ClassifierRecipe(
-        steps=1500, batch=512, learning_rate=2e-3, weight_decay=0.3, backbone="dinov2"
-    ),
+    "dinov2": ClassifierRecipe(steps=1500, batch=512, learning_rate=2e-3, weight_decay=0.3, backbone="dinov2"),
     "paper": ClassifierRecipe(steps=20_000, batch=64, learning_rate=1e-4, all_layers=True),
 }
 GENERATOR = {
@@ -134,9 +135,7 @@ def _parse(text: str, like: Any) -> Any:
     if isinstance(like, str):
         return text
     if isinstance(like, tuple):
-        return tuple(
-            _parse(part, like[0]) for part in text.strip("[]").replace('"', "").replace(" ", "").split(",")
-        )
+        return tuple(_parse(part, like[0]) for part in text.strip("[]").replace('"', "").replace(" ", "").split(","))
     value = json.loads(text.lower()) if isinstance(like, bool) else type(like)(text)
     if type(value) is not type(like) or not 0 <= value < float("inf"):
         raise ValueError(text)

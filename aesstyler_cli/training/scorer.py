@@ -35,9 +35,7 @@ _SCALE = 100  # brings a squared error of one standard deviation of ratings to 1
 class ScorerJob(Job):
     recipe: ScorerRecipe
 
-    def __init__(
-        self, recipe: ScorerRecipe, run: Run, ratings: list[Rating], unrated: Sequence[Path]
-    ) -> None:
+    def __init__(self, recipe: ScorerRecipe, run: Run, ratings: list[Rating], unrated: Sequence[Path]) -> None:
         super().__init__(recipe, run)
         extra = [path for root in unrated for path in find_pictures(root)] if recipe.distil else []
         with pretrained("mobilenetv2") as mobilenet, pretrained("resnet18") as resnet:
@@ -53,9 +51,7 @@ class ScorerJob(Job):
         self.test = [rating for rating in ratings if rating.test]
         self.fit, self.held = hold_out((r for r in ratings if not r.test), lambda rating: rating.name)
         if len(self.held) < 2:
-            raise InputError(
-                f"only {len(self.fit + self.held)} rated training pictures can be read; 20 are needed"
-            )
+            raise InputError(f"only {len(self.fit + self.held)} rated training pictures can be read; 20 are needed")
         self.inputs = {
             "ratings": fingerprint(f"{rating.name} {rating.score:.5f} {rating.test}" for rating in ratings),
             "unrated": fingerprint(path.name for path in extra),
@@ -89,13 +85,9 @@ class ScorerJob(Job):
         teacher = load_dinov2().to(device) if self.recipe.distil else None
         index: dict[Path, int] = {}
         paths = list(dict.fromkeys(paths))
-        trunks = [
-            torch.empty(len(paths), 2, *shape, dtype=torch.half) for shape in ((96, 14, 14), (512,), (144, 3))
-        ]
+        trunks = [torch.empty(len(paths), 2, *shape, dtype=torch.half) for shape in ((96, 14, 14), (512,), (144, 3))]
         features = torch.zeros(len(paths), DINOv2.width)
-        pictures = stream(
-            lambda path: squash(read_opaque(path)), paths, self.run.reporter, "Reading pictures"
-        )
+        pictures = stream(lambda path: squash(read_opaque(path)), paths, self.run.reporter, "Reading pictures")
         for names, images in batches(pictures, 8):
             batch = to_tensor(images, device)
             rows = slice(len(index), len(index) + len(names))
@@ -127,9 +119,7 @@ class ScorerJob(Job):
     def forward(self, step: int) -> dict[str, Tensor]:
         batch, distil, device = self.recipe.batch, self.recipe.distil, self.run.device
         picks = torch.randint(len(self.rated), (max(1, batch // 4) if distil else batch,))
-        rows = torch.cat(
-            [self.rated[picks], self.taught[torch.randint(len(self.taught), (batch - len(picks),))]]
-        )
+        rows = torch.cat([self.rated[picks], self.taught[torch.randint(len(self.taught), (batch - len(picks),))]])
         trunk = self._trunk(rows, torch.randint(2, (batch,)))
         trunk = trunk._replace(tap=F.dropout(trunk.tap, 0.05), theme=F.dropout(trunk.theme, 0.2))
         pooled = self.tanet.apnet.pooled(trunk.tap, TRUNK_END)
@@ -145,9 +135,7 @@ class ScorerJob(Job):
 
     @torch.no_grad()
     def _predict(self, ratings: Sequence[Rating]) -> list[float]:
-        return torch.cat(
-            [self.tanet.finish(self._trunk(rows)) for rows in self._rows(ratings).split(32)]
-        ).tolist()
+        return torch.cat([self.tanet.finish(self._trunk(rows)) for rows in self._rows(ratings).split(32)]).tolist()
 
     def _spearman(self, ratings: Sequence[Rating]) -> float:
         return float(spearmanr(self._predict(ratings), [rating.score for rating in ratings]).statistic)

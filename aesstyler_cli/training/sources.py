@@ -28,9 +28,7 @@ class Sources:
         if self.start:
             return load_checkpoint(None if self.start == "bundled" else self.start, "generator")
         if encoder == "slim" or self.encoder:
-            return load_checkpoint(
-                self.encoder, *(("encoder", "generator") if self.encoder else ("generator",))
-            )
+            return load_checkpoint(self.encoder, *(("encoder", "generator") if self.encoder else ("generator",)))
         path = run.folder / "encoder.safetensors"
         if not path.exists():
             save_checkpoint(path, "encoder", vgg.state_dict(prefix="encoder.vgg."), {"encoder": "vgg"}, {})

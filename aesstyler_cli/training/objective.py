@@ -1,0 +1,67 @@
+"""The generator's losses that compare a result with its style and its photo."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from aesstyler_cli.models import losses
+from aesstyler_cli.models.layers import resized, statistics
+from aesstyler_cli.models.vgg import VGG
+from aesstyler_cli.training.presets import GeneratorRecipe
+
+
+class Reference(NamedTuple):
+    """What those losses need of a style."""
+
+    picture: Tensor
+    grams: dict[str, Tensor]
+    moments: dict[str, Tensor]
+    features: dict[str, Tensor]
+
+
+class Objective:
+    def __init__(self, recipe: GeneratorRecipe, vgg: VGG) -> None:
+        self.recipe, self.vgg = recipe, vgg
+        self.moment_layers = recipe.moment_layers if recipe.moments else ()
+        self.local_layers = recipe.local_layers if recipe.local else ()
+        self.layers = {*recipe.style_layers, *self.moment_layers, *self.local_layers, *recipe.content_layers}
+
+    def reference(self, style: Tensor, scale: float) -> Reference:
+        style = resized(style, tuple(round(side * scale) for side in style.shape[2:]))
+        features = self.vgg(style, list(self.layers))
+        return Reference(
+            style,
+            {layer: losses.gram(features[layer]) for layer in self.recipe.style_layers},
+            {layer: statistics([features[layer]]) for layer in self.moment_layers},
+            {layer: features[layer] for layer in self.local_layers},
+        )
+
+    def terms(self, results: Tensor, photos: Tensor, styles: Sequence[Reference]) -> dict[str, Tensor]:
+        """Each loss, unweighted and summed over its layers, for each picture."""
+        recipe = self.recipe
+        results, photos = (resized(x, (recipe.loss_size, recipe.loss_size)) for x in (results, photos))
+        ours = self.vgg(results, list(self.layers))
+        with torch.no_grad():
+            theirs = self.vgg(photos, (*self.local_layers, *recipe.content_layers))
+
+        def style(layer: str) -> Tensor:
+            bounds = losses.style_loss_bounds(ours[layer], torch.cat([one.grams[layer] for one in styles]))
+            return bounds.balanced(recipe.detach) if recipe.style_loss == "balanced" else bounds.classic
+
+        def moments(layer: str) -> Tensor:
+            return losses.moment_loss(statistics([ours[layer]]), torch.cat([one.moments[layer] for one in styles]))
+
+        def local(layer: str) -> Tensor:
+            features = (one.features[layer] for one in styles)
+            return torch.cat([*map(losses.local_feature_loss, ours[layer].split(1), theirs[layer].split(1), features)])
+
+        terms = {
+            "style": [*map(style, recipe.style_layers)],
+            "moments": [*map(moments, self.moment_layers)],
+            "local": [*map(local, self.local_layers)],
+            "content": [losses.content_loss(ours[layer], theirs[layer]) for layer in recipe.content_layers],
+            "colour": [torch.cat([*map(losses.colour_loss, results.split(1), (one.picture for one in styles))])],
+        }
+        return {name: torch.stack(layers).sum(0) for name, layers in terms.items() if getattr(recipe, name)}

@@ -1,0 +1,63 @@
+"""Time whole commands, and measure their peak memory.
+
+python benchmarks/commands.py LARGE_PHOTO FOLDER_OF_200_PHOTOS
+"""
+
+import random
+import sys
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from common import COMMAND, STYLE, medians, photo, process
+
+
+def typical(*arguments: object) -> float:
+    return median(process(*arguments)[0] for _ in range(5))
+
+
+def start_up(large: Path, folder: Path) -> float:
+    photo(large, (512, 512)).save(folder / "small.jpg")
+    cold = typical(*COMMAND, "stylize", folder / "small.jpg", STYLE, "-o", folder / "out.png")
+    print(f"--help: {typical(*COMMAND, '--help'):.2f} s")
+    print(f"stylize at 512 x 512: {cold:.2f} s; import torch: {typical(sys.executable, '-c', 'import torch'):.2f} s")
+    return cold
+
+
+def sizes(large: Path, folder: Path) -> None:
+    for size in ((1224, 816), (3840, 2160), (3872, 2582), (12248, 8166)):
+        photo(large, size).save(folder / "in.jpg", quality=92)
+        taken, peak = process(*COMMAND, "stylize", folder / "in.jpg", STYLE, "-o", folder / "out.jpg")
+        print(f"stylize at {size[0]} x {size[1]}, JPEG to JPEG: {taken:.1f} s, {peak:.2f} GB", flush=True)
+
+
+def folders(photos: Path, folder: Path, cold: float) -> None:
+    from aesstyler_cli import Stylizer
+
+    for count in (20, 200):
+        (folder / str(count)).mkdir()
+        for path in sorted(photos.iterdir())[:count]:
+            photo(path, (512, 512)).save(folder / str(count) / f"{path.stem}.jpg", quality=92)
+    stylizer, content = Stylizer(), photo(folder / "small.jpg", (512, 512))
+    style = stylizer.prepare(STYLE)
+    alone = 200 * medians({"": lambda: stylizer.stylize(content, style)}, 25)[""]
+    taken = process(*COMMAND, "stylize", folder / "200", STYLE, "-o", folder / "results")[0] - cold
+    print(f"200 photos, without start-up: {taken:.1f} s, {taken / alone:.2f}x the painting alone")
+    for command in (["score"], ["build-codebook", "--entries", 8, "-o", folder / "book.safetensors"]):
+        (few, low), (many, high) = (process(*COMMAND, *command, folder / count) for count in ("20", "200"))
+        print(f"{command[0]}: {(many - few) / 0.18:.0f} ms a picture; {low:.2f} GB at 20 and {high:.2f} GB at 200")
+
+
+def study(folder: Path) -> None:
+    rows = (f"p{row // 20},q{row % 20},{','.join(random.sample('ABCDEF', 3))}\n" for row in range(100_000))
+    (folder / "answers.csv").write_text("participant,question,first,second,third\n" + "".join(rows))
+    print(f"study-score on 100,000 answers: {typical(*COMMAND, 'study-score', folder / 'answers.csv'):.2f} s")
+
+
+if __name__ == "__main__":
+    large, photos = map(Path, sys.argv[1:])
+    with TemporaryDirectory() as scratch:
+        cold = start_up(large, Path(scratch))
+        sizes(large, Path(scratch))
+        folders(photos, Path(scratch), cold)
+        study(Path(scratch))

@@ -1,0 +1,50 @@
+"""Timing, peak memory and test pictures for the benchmarks."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from statistics import median
+
+from PIL import Image, ImageOps
+
+COMMAND = [sys.executable, "-m", "aesstyler_cli"]
+EXAMPLES = Path(__file__).parent.parent / "examples"
+STYLE = EXAMPLES / "styles/road-to-tarascon.jpg"
+
+
+def photo(path: Path, size: tuple[int, int]) -> Image.Image:
+    with Image.open(path) as image:
+        return ImageOps.fit(image.convert("RGB"), size)
+
+
+def seconds(work: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    work()
+    return time.perf_counter() - start
+
+
+def medians(works: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
+    """Each work warms up once and is then timed. The pause lets the last one's threads stop spinning."""
+    found = {}
+    for name, work in works.items():
+        time.sleep(0.3)
+        work()
+        found[name] = median(seconds(work) for _ in range(repeats))
+    return found
+
+
+def process(*arguments: object) -> tuple[float, float]:
+    """A command's seconds and peak gigabytes. A fresh parent starts it, since a child inherits the peak."""
+    watch = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+    )
+    done = subprocess.run([sys.executable, "-c", watch, *map(str, arguments)], capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(done.stderr)
+    taken, peak = map(float, done.stdout.split())
+    return taken, peak * (1 if os.uname().sysname == "Darwin" else 1024) / 1e9

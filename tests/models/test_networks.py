@@ -1,0 +1,69 @@
+import pytest
+import torch
+import torch.nn.functional as F
+from helpers import PHOTO, PHOTOS, STYLE, difference
+
+from aesstyler_cli import Stylizer
+from aesstyler_cli.engine.backbones import load_vgg, pretrained
+from aesstyler_cli.models import patches
+from aesstyler_cli.models.imports import from_imagenet
+from aesstyler_cli.models.layers import imagenet
+
+
+def test_the_five_taps_have_the_stated_shapes(scorer):
+    shapes = [tuple(tap.shape[1:]) for tap in scorer.tanet.apnet(torch.rand(1, 3, 224, 224))]
+    assert shapes == [(32, 28, 28), (64, 14, 14), (96, 14, 14), (160, 7, 7), (320, 7, 7)]
+
+
+def test_a_score_does_not_depend_on_its_batch(scorer):
+    paths = sorted(PHOTOS.iterdir())
+    alone = {path: scorer.score(path) for path in paths}
+    assert len(set(alone.values())) == len(paths)
+    assert dict(scorer.score_all(paths[::-1])) == pytest.approx(alone, abs=1e-6)
+
+
+def test_imported_backbones_compute_what_their_originals_do(hub):
+    import timm
+
+    picture = torch.rand(1, 3, 224, 224, generator=torch.Generator().manual_seed(0))
+    with pretrained("mobilenetv2") as mobilenet, pretrained("resnet18") as resnet, torch.no_grad():
+        tanet = from_imagenet(mobilenet, resnet)
+        first, second = timm.create_model("mobilenetv2_100").eval(), timm.create_model("resnet18").eval()
+        first.load_state_dict(mobilenet)
+        second.load_state_dict(resnet)
+        last_tap = first.blocks(first.bn1(first.conv_stem(imagenet(picture))))
+        torch.testing.assert_close(tanet.apnet(picture)[-1], last_tap, atol=2e-3, rtol=0)
+        pooled = second.forward_features(imagenet(picture)).mean((2, 3))
+        torch.testing.assert_close(tanet.resnet(picture), pooled, atol=1e-3, rtol=0)
+
+
+def test_vgg19_has_torchvisions_layers(tmp_path):
+    from torchvision.models.vgg import cfgs, make_layers
+
+    layers, picture = make_layers(cfgs["E"]), torch.rand(1, 3, 32, 32)
+    torch.save(layers.state_dict(prefix="features."), tmp_path / "vgg19.pth")
+    ours = load_vgg(19, tmp_path / "vgg19.pth")(picture, ["relu4_4"])["relu4_4"]
+    torch.testing.assert_close(ours, layers[:27](imagenet(picture)))
+
+
+def test_continued_patches_are_an_exact_copy():
+    picture = torch.rand(1, 3, 96, 128)
+    cut = patches.cut(picture, torch.zeros(12, 16, 4), None)
+    choice = torch.arange(12 * 16).view(12, 16)[2:9, 3:11]
+    torch.testing.assert_close(patches.lay_out(choice, cut), picture[..., 16:72, 24:88])
+
+
+def test_a_flat_area_does_not_repeat_one_patch(stylizer):
+    cut = stylizer.prepare(STYLE).style.patches
+    flat = F.normalize(cut.keys.mean(0), dim=0).expand(32, 32, -1)
+    choice, _ = patches.match(flat, cut, patches.popularity(flat, cut))
+    assert len(choice.unique()) > 200
+    assert choice.flatten().bincount().max() < 40
+
+
+@pytest.mark.parametrize("phase", ["phase1", "phase2", "phase3"])
+def test_every_phase_lies_on_the_path_to_the_picture(stylizer, phase):
+    damaged = Stylizer(device="cpu")
+    for parameter in getattr(damaged.generator, phase).parameters():
+        parameter.zero_()
+    assert difference(damaged.stylize(PHOTO, STYLE), stylizer.stylize(PHOTO, STYLE)) > 0.5
