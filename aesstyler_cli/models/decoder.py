@@ -37,7 +37,7 @@ class StyledBlock(nn.Module):
 
     def forward(self, x: Tensor, code: Tensor) -> Tensor:
         gain, shift = (0.1 * self.modulation(code))[:, :, None, None].chunk(2, 1)
-        return self.second(F.leaky_relu_(torch.addcmul(shift, self.first(x), 1 + gain), _LEAK)).add_(x)
+        return self.second(F.leaky_relu_(self.first(x).mul_(1 + gain).add_(shift), _LEAK)).add_(x)
 
 
 class Decoder(nn.Module):
@@ -52,13 +52,13 @@ class Decoder(nn.Module):
         self.up = nn.ModuleList(
             StyledBlock(width, code_width, 1, 3 if level else 1) for level, width in enumerate(widths[:-1])
         )
-        self.out = nn.Conv2d(widths[0], 16, 3, padding=1)  # 2 x 2 pixels of paint, and gates
+        self.out = nn.Conv2d(widths[0], 7, 3, padding=1)  # paint and gates; a pixel shuffle would leave a checkerboard
         with torch.no_grad():
             self.out.weight.mul_(0.05)
-            self.out.bias = nn.Parameter(torch.tensor([0.0] * 12 + list(_GATES)))
+            self.out.bias = nn.Parameter(torch.tensor([0.0] * 3 + list(_GATES)))
 
     def forward(self, photo: Tensor, marks: Tensor, washes: Tensor, guides: Sequence[Tensor], code: Tensor) -> Tensor:
-        x = channels_last(torch.cat([4 * photo - 2, 8 * marks], 1))
+        x = channels_last(torch.cat([(photo - 0.5).mul_(4), 8 * marks], 1))
         skips = []
         for level, down in enumerate(self.down, len(guides) - len(self.down)):
             x = down(x)
@@ -68,10 +68,10 @@ class Decoder(nn.Module):
             x = block(x, code)
         for level in reversed(range(len(self.up))):
             x = self.up[level](_doubled(self.narrow[level](x)).add_(skips[level]), code)
-        paint, tone_gates, gates = self.out(x).float().contiguous().split([12, 2, 2], 1)
+        paint, tone_gates, gates = self.out(x).float().contiguous().split([3, 2, 2], 1)
         tones, wash, rest = F.interpolate(washes, paint.shape[2:], mode="bilinear").chunk(3, 1)
         # tones + gate x (photo - tones) + gate x marks + ..., with all that is coarse gathered at half size.
         coarse = ((1 - gates[:, 1:]) * tones).addcmul_(tone_gates[:, :1], wash).addcmul_(tone_gates[:, 1:], rest)
         gates = _doubled(gates)
-        picture = _doubled(coarse).addcmul_(gates[:, :1], marks).addcmul_(gates[:, 1:], photo)
-        return picture.add_(F.pixel_shuffle(paint, 2), alpha=0.25)
+        coarse.add_(paint, alpha=0.25)
+        return _doubled(coarse).addcmul_(gates[:, :1], marks).addcmul_(gates[:, 1:], photo)

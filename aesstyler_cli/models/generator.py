@@ -15,10 +15,11 @@ from aesstyler_cli.models.decoder import Decoder
 from aesstyler_cli.models.encoder import ENCODERS
 from aesstyler_cli.models.layers import channels_last, resized, rows, statistics
 from aesstyler_cli.models.tanet import TAP_WIDTHS
-from aesstyler_cli.models.usaesa import ChannelAttention, SpatialAttention, joined
+from aesstyler_cli.models.usaesa import ChannelAttention, SpatialAttention, appeal, joined
 
 _RIM = 8  # pixels mirrored around a photo and cut off again, which hide the convolutions' padding
 _CODE = 128
+_FAVOUR = 0.015  # what a standard deviation of appeal is worth, in cosines of fit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,7 @@ class Style(NamedTuple):
     palette: Palette
     tones: Tensor  # a row for each patch
     patches: patches.Patches
+    favour: Tensor  # for each patch, from the codebook
     memories: list[tuple[Tensor, Tensor]]  # phase 3's keys and values, for each attended level
     cells: Tensor  # Fas at 1/8 size, a row for each patch
     code: Tensor
@@ -97,9 +99,10 @@ class Generator(nn.Module):
 
     def prepare(self, style: Analysis) -> Style:
         """Phases 1 and 2, and the style's side of phase 3."""
-        guided = list(style.levels)
+        guided, favour = list(style.levels), torch.zeros_like(style.patches.allowed)
         if self.architecture.phase2:
-            taps = map(self.enhance, range(len(TAP_WIDTHS)), style.universal, style.aesthetic)
+            taps = list(map(self.enhance, range(len(TAP_WIDTHS)), style.universal, style.aesthetic))
+            favour = _FAVOUR * appeal(taps[0], style.universal[0], style.patches.grid)
             enhanced = self.merge(torch.cat([resized(tap.float(), (14, 14)) for tap in taps], 1))  # Fua
             for level, guide in zip(self.attended, self.phase2, strict=True):
                 guided[level] = guide(enhanced, guided[level])  # Fas
@@ -108,14 +111,16 @@ class Generator(nn.Module):
             for level, attention in zip(self.attended, self.phase3, strict=True)
         ]
         cells = guided[1][0].permute(1, 2, 0).flatten(0, 1)
-        return Style(style.palette, style.tones, style.patches, memories, cells, self.summary(statistics(guided)))
+        return Style(
+            style.palette, style.tones, style.patches, favour, memories, cells, self.summary(statistics(guided))
+        )
 
     def _integrate(self, photo: Tensor, levels: list[Tensor], style: Style) -> list[Tensor]:
         """Phase 3 for one photo: the collage of marks, the washes, and a guide for each attended level."""
         with torch.no_grad(), torch.autocast(photo.device.type, enabled=False):
             groups = self.describe(photo, levels)
             cells = patches.keys(groups, *patches.scales(groups))
-            choice, fit = patches.match(cells, style.patches, patches.popularity(cells, style.patches))
+            choice, fit = patches.match(cells, style.patches, patches.popularity(cells, style.patches) + style.favour)
             marks, own = patches.lay_out(choice, style.patches), tones(photo)
             layers = washes(own, _taken(style.tones, choice) if self.architecture.phase3 else own)
         guides = []

@@ -12,7 +12,7 @@ Moments = tuple[Tensor, Tensor]
 def imagenet(picture: Tensor) -> Tensor:
     mean = picture.new_tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
     deviation = picture.new_tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
-    return channels_last((picture - mean) / deviation)
+    return channels_last((picture - mean).div_(deviation))
 
 
 def channels_last(x: Tensor) -> Tensor:

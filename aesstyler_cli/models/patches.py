@@ -22,7 +22,8 @@ _MARGIN = 2  # cells of a style's rim that are never picked: frames and signatur
 _COMPONENTS = (20, 25)  # how many of the encoder's leading channels describe a cell, at 1/4 and 1/8 size
 _WEIGHTS = (1.2, 0.7, 1.3, 0.4)  # of those two, of the pattern of light, and of colour
 _CONTINUITY = (0.04, 0.25)  # how much worse a fit a cell accepts to continue a piece: at edges, and in flat areas
-_NOISE = 0.08
+_NOISE = 0.11  # in the anchors' fits
+_SHAKE = 0.04  # in a cell's own key, or a straight edge would repeat one patch like a saw
 _CROWDING = 0.95  # how much of a patch's popularity is held against it
 _BLOCK = 64
 _CHUNK = 512  # cells compared at a time, so that their similarities stay in the processor's cache
@@ -44,9 +45,9 @@ def describe(picture: Tensor, levels: list[Tensor], slim: bool) -> list[Tensor]:
     fine, coarse = (level[:, :count] if slim else level for level, count in zip(levels, _COMPONENTS, strict=False))
     small = F.avg_pool2d(picture, 4)
     light = luminance(small)
-    around = F.pad(light, (1, 1, 1, 1), "replicate")[0, 0].unfold(0, 4, 2).unfold(1, 4, 2)
+    around = F.pad(light, (1, 1, 1, 1), "replicate")[:, 0].unfold(1, 4, 2).unfold(2, 4, 2)
     chroma = F.avg_pool2d(small[:, ::2] - light, 2)
-    return [F.avg_pool2d(fine.float(), 2), coarse.float(), around.flatten(2).permute(2, 0, 1)[None], chroma]
+    return [F.avg_pool2d(fine.float(), 2), coarse.float(), around.flatten(3).permute(0, 3, 1, 2), chroma]
 
 
 def scales(groups: list[Tensor]) -> tuple[Tensor, Tensor]:
@@ -116,6 +117,12 @@ def _noise(device: torch.device) -> Tensor:
     return torch.from_numpy(np.random.RandomState(0).standard_normal(1 << 16)).float().to(device)
 
 
+def _seeds(ys: Tensor, xs: Tensor, origin: tuple[int, int], length: int) -> Tensor:
+    """Where each cell's run of noise starts. It follows the place in the whole picture, not in the tile."""
+    y, x = ys[:, None] + origin[0], xs + origin[1]
+    return (y * 7919 + x * 104_729 + y * x * 31).flatten() % (len(_noise(ys.device)) - length)
+
+
 def _best(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
     """`argmax` is ten times slower than `amax`, so find the best block first and search only that."""
     spare = -len(candidates) % _BLOCK
@@ -131,12 +138,7 @@ def _best(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
 def _anchors(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]) -> Tensor:
     """The style's cell for each anchor, with a ring of anchors beyond the picture's edge."""
     ys, xs = (torch.arange(-ANCHORS, count + 2 * ANCHORS, ANCHORS, device=cells.device) for count in cells.shape[:2])
-    noise = _noise(cells.device).unfold(0, len(bias), 1)
-    y, x = (
-        ys[:, None] + origin[0],
-        xs + origin[1],
-    )  # noise follows the place in the whole picture, not the tile
-    seeds = (y * 7919 + x * 104_729 + y * x * 31).flatten() % len(noise)
+    noise, seeds = _noise(cells.device).unfold(0, len(bias), 1), _seeds(ys, xs, origin, len(bias))
     found = [
         _similarity(chunk, patches.contexts, 5 * bias).add_(noise[seed], alpha=5 * _NOISE).max(1).indices
         for chunk, seed in zip(_contexts(cells, ys, xs).split(_CHUNK), seeds.split(_CHUNK), strict=True)
@@ -146,7 +148,7 @@ def _anchors(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, i
 
 def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int] = (0, 0)) -> tuple[Tensor, Tensor]:
     """The style's cell for each of a picture's, and how well it fits. `origin` is a multiple of 2 x ANCHORS."""
-    (height, width, _), (style_height, style_width) = cells.shape, patches.grid
+    (height, width, depth), (style_height, style_width) = cells.shape, patches.grid
     anchors = _anchors(cells, patches, bias, origin)
 
     def nearest(count: int) -> tuple[Tensor, Tensor]:
@@ -165,7 +167,9 @@ def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]
         (start // style_width + dy).clamp(0, style_height - 1),
         (start % style_width + dx).clamp(0, style_width - 1),
     )
-    own = _best(cells.flatten(0, 1), patches.keys, bias).view(1, height, width)
+    seeds = _seeds(*(torch.arange(count, device=cells.device) for count in (height, width)), origin, depth)
+    shaken = _noise(cells.device).unfold(0, depth, 1).index_select(0, seeds).mul_(_SHAKE).add_(cells.flatten(0, 1))
+    own = _best(shaken, patches.keys, bias).view(1, height, width)
     candidates = torch.cat([(y * style_width + x).flatten(0, 1), own])
     fits = F.embedding(candidates, patches.keys).mul_(cells).sum(3)
     scores = fits + bias[candidates]

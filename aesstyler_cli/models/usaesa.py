@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models.layers import Moments, normalised, rows, sampled
+from aesstyler_cli.models.layers import Moments, normalised, resized, rows, sampled
 
 _SHARPNESS = 12.0  # fixed: a learned one falls towards 0 under a Gram loss, which leaves plain AdaIN
 _CHUNK = 4096  # queries at a time, which bounds the memory of the attention map
@@ -25,6 +25,14 @@ class ChannelAttention(nn.Module):
         a, b = F.normalize(self.a(rows(guide)), dim=1), F.normalize(self.b(rows(alike)), dim=1)
         attention = (_SHARPNESS * a.mT @ b).softmax(2)
         return x + self.out(self.c(rows(x)) @ attention.mT).mT.reshape(x.shape)
+
+
+@torch.no_grad()
+def appeal(enhanced: Tensor, universal: Tensor, grid: tuple[int, int]) -> Tensor:
+    """Phase 2 for patches: how much each of a style's cells resembles some part of the codebook's entry."""
+    ours, theirs = (F.normalize(rows(normalised(tap)), dim=2) for tap in (enhanced, universal))
+    likeness = (ours @ theirs.mT).amax(2).float().view(1, 1, *enhanced.shape[2:])
+    return normalised(resized(likeness, grid)).flatten()
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Moments:

@@ -66,6 +66,8 @@ class GeneratorJob(Job):
             raise InputError(f"{model.path}: has another architecture than the preset's; choose its preset") from error
         self.generator.encoder.requires_grad_(False)
         self.discriminator = place(Discriminator(), run.device) if recipe.adversarial else None
+        resting = recipe.adversarial > 0 and recipe.adversarial_every > 1
+        self.has_idle_parameters = resting or not (recipe.phase1 and recipe.phase2 and recipe.phase3)
         self.inputs = {
             "contents": self.contents.fingerprint,
             "styles": self.styles.fingerprint,

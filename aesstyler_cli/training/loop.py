@@ -38,6 +38,13 @@ class Run:
     processes: int = 1
 
 
+class _Follower(Reporter):
+    """Only the first process speaks."""
+
+    def skip(self, error: InputError) -> None:
+        pass
+
+
 @contextmanager
 def start_run(folder: Path, device: Device, reporter: Reporter, save_seconds: float) -> Iterator[Run]:
     """Join the other processes, if `torchrun` started several."""
@@ -50,7 +57,8 @@ def start_run(folder: Path, device: Device, reporter: Reporter, save_seconds: fl
         torch.cuda.set_device(chosen)
     distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
     try:
-        yield Run(folder, chosen, reporter, save_seconds, distributed.get_rank(), distributed.get_world_size())
+        rank = distributed.get_rank()
+        yield Run(folder, chosen, _Follower() if rank else reporter, save_seconds, rank, distributed.get_world_size())
     finally:
         distributed.destroy_process_group()
 
@@ -60,6 +68,8 @@ class Job(nn.Module):
 
     A step's data must follow from its number alone: that is what makes a resumed run exact.
     """
+
+    has_idle_parameters = False  # whether some step leaves a trained parameter without a gradient
 
     def __init__(self, recipe: Recipe, run: Run) -> None:
         super().__init__()
@@ -146,7 +156,7 @@ def train(job: Job) -> dict[str, float]:
         for draft in run.folder.rglob(".*.part") if run.rank == 0 else ():  # left by a kill during a save
             draft.unlink()
         run.reporter.say(f"Resuming at step {first} of {recipe.steps}")
-    forward = DistributedDataParallel(job, find_unused_parameters=True) if run.processes > 1 else job
+    forward = DistributedDataParallel(job, find_unused_parameters=job.has_idle_parameters) if run.processes > 1 else job
     log = SummaryWriter(run.folder / "logs", purge_step=first) if run.rank == 0 else None
 
     def save(step: int) -> dict[str, float]:

@@ -53,17 +53,17 @@ class GeneratorRecipe(Recipe):
     moment_layers: tuple[str, ...] = ("relu1_2", "relu2_2", "relu3_3", "relu4_3", "relu5_1")
     style_layers: tuple[str, ...] = ("relu1_2", "relu2_2", "relu3_3", "relu4_3")
     local_layers: tuple[str, ...] = ("relu4_1",)
-    content_layers: tuple[str, ...] = ("relu4_1",)
+    content_layers: tuple[str, ...] = ("relu4_1", "relu5_1")
     style: float = 1.0
-    moments: float = 1.0
-    colour: float = 1.0
+    moments: float = 2.0
+    colour: float = 0.7
     local: float = 0.2
-    content: float = 0.5
+    content: float = 0.6
     adversarial: float = 0.002
-    aesthetic: float = 1.0
+    aesthetic: float = 5.0
     # These two losses are dear. They judge `judged` pictures of every nth step, n times as hard.
     adversarial_every: int = 12
-    aesthetic_every: int = 6
+    aesthetic_every: int = 4
     judged: int = 1
 
 
@@ -78,7 +78,7 @@ CLASSIFIER = {
     "paper": ClassifierRecipe(steps=20_000, batch=64, learning_rate=1e-4, all_layers=True),
 }
 GENERATOR = {
-    "bundled": GeneratorRecipe(steps=10_000, batch=4, learning_rate=1.5e-3),
+    "bundled": GeneratorRecipe(steps=5000, batch=4, learning_rate=1.5e-3, muon=3e-3, clip=20.0),
     "full": GeneratorRecipe(
         steps=50_000,
         batch=8,

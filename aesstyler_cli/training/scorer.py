@@ -44,6 +44,7 @@ class ScorerJob(Job):
             assert frozen is not None
             frozen.requires_grad_(False)
         self._start_heads()
+        self.has_idle_parameters = not recipe.distil
         self.mimic = nn.Linear(1280, DINOv2.width).to(run.device)
 
         self.index, self.trunks, features = self._look([rating.path for rating in ratings] + extra)

@@ -86,7 +86,14 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(cli, quick, mo
 
 
 def test_two_processes_train_one_network(cli, quick):
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--master-addr=127.0.0.1"]
+    torchrun = [
+        sys.executable,
+        "-m",
+        "torch.distributed.run",
+        "--nproc-per-node=2",
+        "--master-addr=127.0.0.1",
+        "--master-port=29617",
+    ]
     arguments = [*quick, *settings(adversarial=0.01, adversarial_every=2)]
     subprocess.run([*torchrun, *COMMAND[1:], *arguments, "-o", "two"], check=True)
     assert load_checkpoint("two", "generator").trained_with["processes"] == 2
