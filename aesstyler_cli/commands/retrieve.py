@@ -41,10 +41,9 @@ def retrieve(
         print_json(rows)
     else:
         print_table(["style", "score", "entry", "score"], [list(row.values()) for row in rows])
+    entries = len({row["entry"] for row in rows})
     higher = sum(row["entry_score"] > row["style_score"] for row in rows)
-    say(
-        f"{len({row['entry'] for row in rows})} different entries; {higher} of {len(rows)} score higher than their style"
-    )
+    say(f"{entries} different entries; {higher} of {len(rows)} score higher than their style")
     if collection and rows:
         write_picture(galleries.retrieved(rows, collection), sheet)
         say(f"Wrote {sheet}")

@@ -19,7 +19,7 @@ from aesstyler_cli.models.layers import luminance
 
 _AREA = 864 * 486
 _LONG_SIDE, _SHORT_SIDE = 1024, 384
-_STRIDE = 4.0  # the most that one round enlarges by, so that no size of mark is missing
+_STRIDE = 5.0  # the most that one round enlarges by, so that no size of mark is missing
 _PHOTO_DETAIL = 0.6  # how much of the photo's fine light and shade keeps the enlarged edges crisp
 
 

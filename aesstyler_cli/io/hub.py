@@ -25,10 +25,14 @@ def locate(source: str | Path, filename: str) -> Path:
 
 
 def _download(repository: str, filename: str) -> Path:
-    from huggingface_hub import errors, hf_hub_download  # slow to import, and rarely needed
+    from huggingface_hub import errors, file_exists, hf_hub_download  # slow to import, and rarely needed
 
+    try:  # ask once: offline, the download itself would retry aloud for half a minute
+        reachable = file_exists(repository, filename)
+    except Exception:  # the connection errors are those of whichever HTTP library the client uses
+        reachable = False
     try:
-        return Path(hf_hub_download(repository, filename))
+        return Path(hf_hub_download(repository, filename, local_files_only=not reachable))
     except (errors.EntryNotFoundError, OSError, ValueError) as error:
         raise InputError(
             f"{repository}: is not a file here, and its {filename} cannot be downloaded from Hugging Face "

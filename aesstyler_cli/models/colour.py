@@ -10,7 +10,8 @@ from aesstyler_cli.models.layers import rows, sampled
 
 _SAMPLES = 16_384
 _LIKENESS = 5.0  # how sharply a wash tells colours apart
-_FLOOR = 0.02**2  # added to every variance, so that grey and flat pictures are not stretched into noise
+_FLOOR = 0.02**2  # added to a photo's variances, so that grey and flat ones are not stretched into noise
+_STYLE_FLOOR = 0.005**2  # less, or a grey style would leave the photo a tint of its colours
 
 
 class Palette(NamedTuple):
@@ -26,7 +27,7 @@ def palette(picture: Tensor, opacity: Tensor | None = None) -> Palette:
     weights = weights.double() / weights.double().sum()
     mean = pixels @ weights
     centred = pixels - mean[:, None]
-    return Palette(mean, (centred * weights) @ centred.T + _FLOOR * torch.eye(3))
+    return Palette(mean, (centred * weights) @ centred.T)
 
 
 def _power(matrix: Tensor, exponent: float) -> Tensor:
@@ -36,8 +37,9 @@ def _power(matrix: Tensor, exponent: float) -> Tensor:
 
 def recolour(picture: Tensor, source: Palette, target: Palette) -> Tensor:
     """The linear map from one palette to the other that moves colours least (Pitié and Kokaram 2007)."""
-    root, inverse = _power(source.covariance, 0.5), _power(source.covariance, -0.5)
-    matrix = inverse @ _power(root @ target.covariance @ root, 0.5) @ inverse
+    ours, theirs = source.covariance + _FLOOR * torch.eye(3), target.covariance + _STYLE_FLOOR * torch.eye(3)
+    root, inverse = _power(ours, 0.5), _power(ours, -0.5)
+    matrix = inverse @ _power(root @ theirs @ root, 0.5) @ inverse
     shift = (target.mean - matrix @ source.mean)[:, None]
     with torch.autocast(picture.device.type, enabled=False):
         moved = torch.addmm(shift.to(picture), matrix.to(picture), picture[0].flatten(1))

@@ -1,5 +1,6 @@
 import csv
 import shutil
+import socket
 from pathlib import Path
 
 import numpy as np
@@ -63,7 +64,10 @@ def test_missing_folders_too_few_pictures_and_strangers_are_explained(cli, folde
 
 
 def test_offline_the_backbone_is_asked_for_in_one_line(cli, folders, tmp_path):
-    outcome = in_new_process("deceive", *FEW, HF_HUB_OFFLINE="1", HF_HUB_CACHE=str(tmp_path))
+    with socket.socket() as deaf:  # bound but not listening, so that connections are refused
+        deaf.bind(("127.0.0.1", 0))
+        endpoint = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        outcome = in_new_process("deceive", *FEW, HF_ENDPOINT=endpoint, HF_HUB_CACHE=str(tmp_path))
     (line,) = outcome.stderr.splitlines()
     assert outcome.returncode == 1
     assert "timm/vgg16.tv_in1k" in line

@@ -107,7 +107,7 @@ def test_the_full_preset_trains_and_stylizes(cli, quick):
     assert "another encoder" in cli.refuses("stylize", PHOTO, STYLE, "--model", "runs/generator")
 
 
-@pytest.mark.parametrize("change", ["steps=0", "steps=many", "colour=1", "content=-1", "codebook=2", "style_loss=x"])
+@pytest.mark.parametrize("change", ["steps=0", "steps=many", "flavour=1", "content=-1", "codebook=2", "style_loss=x"])
 def test_a_bad_setting_gets_one_line(cli, quick, change):
     assert "--set" in cli.refuses(*quick, "--set", change)
 
