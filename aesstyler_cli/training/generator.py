@@ -24,6 +24,7 @@ from aesstyler_cli.models.colour import palette, recolour
 from aesstyler_cli.models.discriminator import Discriminator, critic_loss
 from aesstyler_cli.models.encoder import ENCODERS
 from aesstyler_cli.models.generator import Analysis, Architecture, Generator
+from aesstyler_cli.models.layers import resized
 from aesstyler_cli.training.data import Folder, random_crop
 from aesstyler_cli.training.loop import Job, Run
 from aesstyler_cli.training.objective import Objective, Reference
@@ -144,9 +145,10 @@ class GeneratorJob(Job):
 
         judged = results[: recipe.judged]
         if recipe.aesthetic and step % recipe.aesthetic_every == 0:
-            weighted["aesthetic"] = (
-                recipe.aesthetic * recipe.aesthetic_every * (1 - self.tanet(for_tanet(judged))).mean()
-            )
+            # Shrunk at random: shown its exact pixels, the generator learns a fine pattern that fools TANet.
+            shrunk = resized(judged, tuple(round(side * random.uniform(0.45, 0.7)) for _ in range(2)))
+            ugliness = 1 - self.tanet(for_tanet(shrunk)).mean()
+            weighted["aesthetic"] = recipe.aesthetic * recipe.aesthetic_every * ugliness
         if self.discriminator and (step + 2) % recipe.adversarial_every == 0:
             real = [
                 random_crop(to_image(t.picture), side, min(t.picture.shape[2:]), random)

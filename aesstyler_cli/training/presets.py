@@ -58,9 +58,9 @@ class GeneratorRecipe(Recipe):
     moments: float = 2.0
     colour: float = 0.7
     local: float = 0.2
-    content: float = 0.6
+    content: float = 0.7
     adversarial: float = 0.002
-    aesthetic: float = 5.0
+    aesthetic: float = 1.0
     # These two losses are dear. They judge `judged` pictures of every nth step, n times as hard.
     adversarial_every: int = 12
     aesthetic_every: int = 4
@@ -78,7 +78,7 @@ CLASSIFIER = {
     "paper": ClassifierRecipe(steps=20_000, batch=64, learning_rate=1e-4, all_layers=True),
 }
 GENERATOR = {
-    "bundled": GeneratorRecipe(steps=5000, batch=4, learning_rate=1.5e-3, muon=3e-3, clip=20.0),
+    "bundled": GeneratorRecipe(steps=3500, batch=4, learning_rate=8e-4, muon=1.2e-3, clip=20.0),
     "full": GeneratorRecipe(
         steps=50_000,
         batch=8,
