@@ -22,6 +22,9 @@ def choose_device(name: Device = None) -> torch.device:
         torch.zeros(1, device=device).item()
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InputError(f"device '{name}' is not available here; try cpu, cuda, cuda:1 or mps") from error
+    # Once glibc has freed a block this large, it stops returning smaller ones to the system (see
+    # M_MMAP_THRESHOLD in `man mallopt`). That saves thousands of page faults a picture, and is harmless elsewhere.
+    torch.empty(31 << 20, dtype=torch.uint8)
     return device
 
 

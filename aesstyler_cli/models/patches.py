@@ -167,7 +167,7 @@ def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]
         (start // style_width + dy).clamp(0, style_height - 1),
         (start % style_width + dx).clamp(0, style_width - 1),
     )
-    seeds = _seeds(*(torch.arange(count, device=cells.device) for count in (height, width)), origin, depth)
+    seeds = _seeds(torch.arange(height, device=cells.device), torch.arange(width, device=cells.device), origin, depth)
     shaken = _noise(cells.device).unfold(0, depth, 1).index_select(0, seeds).mul_(_SHAKE).add_(cells.flatten(0, 1))
     own = _best(shaken, patches.keys, bias).view(1, height, width)
     candidates = torch.cat([(y * style_width + x).flatten(0, 1), own])

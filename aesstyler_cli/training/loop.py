@@ -143,7 +143,7 @@ def train(job: Job) -> dict[str, float]:
     from torch.utils.tensorboard import SummaryWriter  # slow to import
 
     recipe, run = job.recipe, job.run
-    groups = [{"lr": recipe.learning_rate} | group for group in job.groups()]
+    groups: list[dict[str, Any]] = [{"lr": recipe.learning_rate} | group for group in job.groups()]
     rates = [group["lr"] for group in groups]
     adam = [group for group in groups if not group.get("muon")]
     optimisers: list[torch.optim.Optimizer] = [
