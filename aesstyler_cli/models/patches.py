@@ -103,7 +103,7 @@ def _similarity(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
 
 def popularity(cells: Tensor, patches: Patches) -> Tensor:
     """A bias against patches that too many cells want, so that the whole style gets used (Sinkhorn steps)."""
-    step = max(1, int((cells[..., 0].numel() / 256) ** 0.5))
+    step = max(1, round((cells[..., 0].numel() / 256) ** 0.5))
     sharpness = 20
     wants = (_similarity(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * sharpness).softmax(1)
     share = torch.ones_like(patches.allowed)

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from aesstyler_cli.models import losses
-from aesstyler_cli.models.layers import resized, statistics
+from aesstyler_cli.models.layers import resized
 from aesstyler_cli.models.vgg import VGG
 from aesstyler_cli.training.presets import GeneratorRecipe
 
@@ -26,32 +26,34 @@ class Objective:
         self.recipe, self.vgg = recipe, vgg
         self.moment_layers = recipe.moment_layers if recipe.moments else ()
         self.local_layers = recipe.local_layers if recipe.local else ()
-        self.layers = {*recipe.style_layers, *self.moment_layers, *self.local_layers, *recipe.content_layers}
+        self.gram_layers = sorted({*recipe.style_layers, *self.moment_layers})
+        self.layers = {*self.gram_layers, *self.local_layers, *recipe.content_layers}
 
     def reference(self, style: Tensor, scale: float) -> Reference:
         style = resized(style, tuple(round(side * scale) for side in style.shape[2:]))
         features = self.vgg(style, list(self.layers))
-        return Reference(
-            style,
-            {layer: losses.gram(features[layer]) for layer in self.recipe.style_layers},
-            {layer: statistics([features[layer]]) for layer in self.moment_layers},
-            {layer: features[layer] for layer in self.local_layers},
-        )
+        return Reference(style, *self._statistics(features), {layer: features[layer] for layer in self.local_layers})
+
+    def _statistics(self, features: dict[str, Tensor]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+        grams = {layer: losses.gram(features[layer]) for layer in self.gram_layers}
+        return grams, {layer: losses.gram_moments(features[layer], grams[layer]) for layer in self.moment_layers}
 
     def terms(self, results: Tensor, photos: Tensor, styles: Sequence[Reference]) -> dict[str, Tensor]:
         """Each loss, unweighted and summed over its layers, for each picture."""
         recipe = self.recipe
         results, photos = (resized(x, (recipe.loss_size, recipe.loss_size)) for x in (results, photos))
         ours = self.vgg(results, list(self.layers))
+        grams, our_moments = self._statistics(ours)
         with torch.no_grad():
             theirs = self.vgg(photos, (*self.local_layers, *recipe.content_layers))
 
         def style(layer: str) -> Tensor:
-            bounds = losses.style_loss_bounds(ours[layer], torch.cat([one.grams[layer] for one in styles]))
+            wanted = torch.cat([one.grams[layer] for one in styles])
+            bounds = losses.style_loss_bounds(ours[layer], wanted, grams[layer])
             return bounds.balanced(recipe.detach) if recipe.style_loss == "balanced" else bounds.classic
 
         def moments(layer: str) -> Tensor:
-            return losses.moment_loss(statistics([ours[layer]]), torch.cat([one.moments[layer] for one in styles]))
+            return losses.moment_loss(our_moments[layer], torch.cat([one.moments[layer] for one in styles]))
 
         def local(layer: str) -> Tensor:
             features = (one.features[layer] for one in styles)
