@@ -34,18 +34,14 @@ def sizes(large: Path, folder: Path) -> None:
 def folders(photos: Path, folder: Path, cold: float) -> None:
     from aesstyler_cli import Stylizer
 
-    for count in (20, 200):
-        (folder / str(count)).mkdir()
-        for path in sorted(photos.iterdir())[:count]:
-            photo(path, (512, 512)).save(folder / str(count) / f"{path.stem}.jpg", quality=92)
+    (folder / "200").mkdir()
+    for path in sorted(photos.iterdir())[:200]:
+        photo(path, (512, 512)).save(folder / "200" / f"{path.stem}.jpg", quality=92)
     stylizer, content = Stylizer(), photo(folder / "small.jpg", (512, 512))
     style = stylizer.prepare(STYLE)
     alone = 200 * medians({"": lambda: stylizer.stylize(content, style)}, 25)[""]
     taken = process(*COMMAND, "stylize", folder / "200", STYLE, "-o", folder / "results")[0] - cold
     print(f"200 photos, without start-up: {taken:.1f} s, {taken / alone:.2f}x the painting alone")
-    for command in (["score"], ["build-codebook", "--entries", 8, "-o", folder / "book.safetensors"]):
-        (few, low), (many, high) = (process(*COMMAND, *command, folder / count) for count in ("20", "200"))
-        print(f"{command[0]}: {(many - few) / 0.18:.0f} ms a picture; {low:.2f} GB at 20 and {high:.2f} GB at 200")
 
 
 def study(folder: Path) -> None:

@@ -27,13 +27,14 @@ def seconds(work: Callable[[], object]) -> float:
 
 
 def medians(works: Mapping[str, Callable[[], object]], repeats: int) -> dict[str, float]:
-    """Each work warms up once and is then timed. The pause lets the last one's threads stop spinning."""
-    found = {}
-    for name, work in works.items():
-        time.sleep(0.3)
-        work()
-        found[name] = median(seconds(work) for _ in range(repeats))
-    return found
+    """The works take turns, five timings at a time, so that a machine's drift falls on all alike."""
+    found: dict[str, list[float]] = {name: [] for name in works}
+    for done in range(0, repeats, 5):
+        for name, work in works.items():
+            time.sleep(0.3)  # lets the last one's threads stop spinning
+            work()
+            found[name] += (seconds(work) for _ in range(min(5, repeats - done)))
+    return {name: median(times) for name, times in found.items()}
 
 
 def process(*arguments: object) -> tuple[float, float]:

@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from aesstyler_cli.models import patches
+from aesstyler_cli.models.bands import Equaliser, Spectrum, spectrum
 from aesstyler_cli.models.codebook import Codebook
 from aesstyler_cli.models.colour import Palette, palette, tones, washes
 from aesstyler_cli.models.decoder import Decoder
@@ -25,7 +26,7 @@ _FAVOUR = 0.015  # what a standard deviation of appeal is worth, in cosines of f
 @dataclass(frozen=True, kw_only=True)
 class Architecture:
     encoder: str = "slim"
-    widths: tuple[int, ...] = (24, 48, 96)  # the decoder's, from half size down
+    widths: tuple[int, ...] = (16, 48, 96)  # the decoder's, from half size down
     attended: int = 1  # how many of the encoder's deepest levels go through phases 2 and 3
     keys: int = 256  # the most that phase 3 samples from a style
     codebook: bool = True  # without it, a style's own aesthetic features stand in for the entry's
@@ -38,6 +39,7 @@ class Analysis(NamedTuple):
     """What the frozen networks make of a style."""
 
     palette: Palette
+    spectrum: Spectrum
     tones: Tensor  # a row for each patch
     levels: list[Tensor]  # Fs
     aesthetic: list[Tensor]  # Fa
@@ -49,6 +51,7 @@ class Style(NamedTuple):
     """All that painting needs of a style."""
 
     palette: Palette
+    spectrum: Spectrum
     tones: Tensor  # a row for each patch
     patches: patches.Patches
     favour: Tensor  # for each patch, from the codebook
@@ -75,6 +78,7 @@ class Generator(nn.Module):
         self.boldness = nn.Linear(1, _CODE, bias=False)
         guide_widths = [2 * widths[i] + (widths[i] + 7) * (i == 1) for i in self.attended]
         self.decoder = Decoder(architecture.widths, guide_widths, _CODE)
+        self.equaliser = Equaliser()
 
     def describe(self, picture: Tensor, levels: list[Tensor]) -> list[Tensor]:
         return patches.describe(picture, levels, self.architecture.encoder == "slim")
@@ -91,7 +95,9 @@ class Generator(nn.Module):
             cut = patches.cut(
                 style - resized(coarse, style.shape[2:]), patches.keys(groups, *patches.scales(groups)), opacity
             )
-        return Analysis(palette(style, opacity), rows(coarse)[0].contiguous(), levels, aesthetic, universal, cut)
+            colours = palette(style, opacity)
+            contrast = spectrum(style, colours)
+        return Analysis(colours, contrast, rows(coarse)[0].contiguous(), levels, aesthetic, universal, cut)
 
     def enhance(self, tap: int, universal: Tensor, aesthetic: Tensor) -> Tensor:
         """Phase 1, at one of the five taps."""
@@ -112,7 +118,14 @@ class Generator(nn.Module):
         ]
         cells = guided[1][0].permute(1, 2, 0).flatten(0, 1)
         return Style(
-            style.palette, style.tones, style.patches, favour, memories, cells, self.summary(statistics(guided))
+            style.palette,
+            style.spectrum,
+            style.tones,
+            style.patches,
+            favour,
+            memories,
+            cells,
+            self.summary(statistics(guided)),
         )
 
     def _integrate(self, photo: Tensor, levels: list[Tensor], style: Style) -> list[Tensor]:
@@ -147,7 +160,9 @@ class Generator(nn.Module):
         marks, layers, *guides = each[0] if len(each) == 1 else map(torch.cat, zip(*each, strict=True))
         code = F.layer_norm(torch.cat([style.code for style in styles]), (_CODE,)) + 2 * self.boldness(boldness)
         pictures = self.decoder(photos, marks, layers, guides, F.silu(code))
-        return pictures[..., _RIM : _RIM + height, _RIM : _RIM + width]
+        pictures = pictures[..., _RIM : _RIM + height, _RIM : _RIM + width]
+        with torch.autocast(photos.device.type, enabled=False):
+            return torch.cat([*map(self.equaliser, pictures.split(1), (style.spectrum for style in styles))])
 
 
 def _taken(table: Tensor, choice: Tensor) -> Tensor:

@@ -35,7 +35,7 @@ class ClassifierRecipe(Recipe):
 class GeneratorRecipe(Recipe):
     # The network: see `models.generator.Architecture`.
     encoder: str = "slim"
-    widths: tuple[int, ...] = (24, 48, 96)
+    widths: tuple[int, ...] = (16, 48, 96)
     attended: int = 1
     keys: int = 256
     codebook: bool = True
@@ -58,12 +58,12 @@ class GeneratorRecipe(Recipe):
     moments: float = 2.0
     colour: float = 0.7
     local: float = 0.2
-    content: float = 0.7
-    adversarial: float = 0.002
-    aesthetic: float = 1.0
+    content: float = 0.9
+    adversarial: float = 0.0
+    aesthetic: float = 1.5
     # These two losses are dear. They judge `judged` pictures of every nth step, n times as hard.
     adversarial_every: int = 12
-    aesthetic_every: int = 4
+    aesthetic_every: int = 3
     judged: int = 1
 
 
@@ -78,7 +78,7 @@ CLASSIFIER = {
     "paper": ClassifierRecipe(steps=20_000, batch=64, learning_rate=1e-4, all_layers=True),
 }
 GENERATOR = {
-    "bundled": GeneratorRecipe(steps=3500, batch=4, learning_rate=8e-4, muon=1.2e-3, clip=20.0),
+    "bundled": GeneratorRecipe(steps=3600, batch=2, learning_rate=8e-4, muon=1.2e-3, clip=20.0),
     "full": GeneratorRecipe(
         steps=50_000,
         batch=8,
@@ -91,6 +91,7 @@ GENERATOR = {
         scales=(1.0,),
         reuse=1,
         local_layers=("relu3_1", "relu4_1", "relu5_1"),
+        adversarial=0.002,
         adversarial_every=1,
         aesthetic_every=1,
         judged=8,

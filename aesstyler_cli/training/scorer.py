@@ -62,7 +62,7 @@ class ScorerJob(Job):
         self.taught = torch.tensor([row for path, row in self.index.items() if path not in unseen])
         if recipe.distil:
             self.features = (features - features[self.taught].mean(0)) / features[self.taught].std(0)
-            self.teaching = _ridge(self.features[self.rated], self.scores, self.features)
+            self.teaching = ridge(self.features[self.rated], self.scores, self.features)
 
     @torch.no_grad()
     def _start_heads(self) -> None:
@@ -161,7 +161,7 @@ class ScorerJob(Job):
         save_checkpoint(path, "scorer", self.tanet.state_dict(), {"constant_theme": False}, trained_with)
 
 
-def _ridge(features: Tensor, targets: Tensor, others: Tensor) -> Tensor:
+def ridge(features: Tensor, targets: Tensor, others: Tensor) -> Tensor:
     """Predictions for `others`, at the penalty with the least leave-one-out error."""
     centre, mean = features.mean(0), targets.mean()
     u, s, vh = torch.linalg.svd(features - centre, full_matrices=False)

@@ -56,7 +56,8 @@ def test_feature_losses_prefer_the_right_features():
     style, other = torch.rand(2, 1, 32, 8, 8)
     picture = torch.rand(1, 3, 64, 64)
     assert losses.colour_loss(picture.flip(3), picture) == 0 < losses.colour_loss(picture / 2 + 0.25, picture)
-    shuffled, same, flat = (statistics([x]) for x in (style.flip(3), style, style / 2 + 0.25))
+    shuffled, same, flat = (losses.gram_moments(x, losses.gram(x)) for x in (style.flip(3), style, style / 2 + 0.25))
+    torch.testing.assert_close(same, statistics([style]))
     assert losses.moment_loss(shuffled, same) < 1e-5 < losses.moment_loss(flat, same)
     assert losses.content_loss(3 * style + 1, style) < 1e-5 < losses.content_loss(other, style)
     assert losses.local_feature_loss(style, style, style) < losses.local_feature_loss(other, style, style) / 3

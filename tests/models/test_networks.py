@@ -5,7 +5,8 @@ from helpers import PHOTO, PHOTOS, STYLE, difference
 
 from aesstyler_cli import Stylizer
 from aesstyler_cli.engine.backbones import load_vgg, pretrained
-from aesstyler_cli.models import patches
+from aesstyler_cli.models import bands, patches
+from aesstyler_cli.models.colour import palette
 from aesstyler_cli.models.imports import from_imagenet
 from aesstyler_cli.models.layers import imagenet
 
@@ -67,3 +68,14 @@ def test_every_phase_lies_on_the_path_to_the_picture(stylizer, phase):
     for parameter in getattr(damaged.generator, phase).parameters():
         parameter.zero_()
     assert difference(damaged.stylize(PHOTO, STYLE), stylizer.stylize(PHOTO, STYLE)) > 0.5
+
+
+def test_the_equaliser_moves_each_octave_to_the_styles_contrast():
+    style = 0.5 + 0.2 * torch.randn(1, 3, 96, 130, generator=torch.Generator().manual_seed(0))
+    equaliser, wanted = bands.Equaliser(), bands.spectrum(style, palette(style))
+    torch.testing.assert_close(equaliser(style, wanted), style)
+    equaliser.reach.data.fill_(0.25)
+    faded = 0.5 + 0.6 * (style - 0.5)
+    assert equaliser(faded, wanted).std().item() == pytest.approx(0.2, rel=0.02)
+    flat = torch.full((1, 3, 7, 1), 0.3)
+    torch.testing.assert_close(equaliser(flat, wanted), flat)
