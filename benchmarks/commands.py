@@ -5,11 +5,12 @@ python benchmarks/commands.py LARGE_PHOTO FOLDER_OF_200_PHOTOS
 
 import random
 import sys
+from functools import partial
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from common import COMMAND, STYLE, medians, photo, process
+from common import COMMAND, STYLE, photo, process, seconds
 
 
 def typical(*arguments: object) -> float:
@@ -37,9 +38,9 @@ def folders(photos: Path, folder: Path, cold: float) -> None:
     (folder / "200").mkdir()
     for path in sorted(photos.iterdir())[:200]:
         photo(path, (512, 512)).save(folder / "200" / f"{path.stem}.jpg", quality=92)
-    stylizer, content = Stylizer(), photo(folder / "small.jpg", (512, 512))
+    stylizer, contents = Stylizer(), [photo(path, (512, 512)) for path in (folder / "200").iterdir()]
     style = stylizer.prepare(STYLE)
-    alone = 200 * medians({"": lambda: stylizer.stylize(content, style)}, 25)[""]
+    alone = sum(seconds(partial(stylizer.stylize, content, style)) for content in contents)
     taken = process(*COMMAND, "stylize", folder / "200", STYLE, "-o", folder / "results")[0] - cold
     print(f"200 photos, without start-up: {taken:.1f} s, {taken / alone:.2f}x the painting alone")
 

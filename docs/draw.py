@@ -26,9 +26,13 @@ def main() -> None:
     save("result", [(woman, "photo"), (cafe, "artwork"), (paint(woman, cafe), "result")], side=512)
     save("strength", [(paint(cat, church, strength=s), f"--strength {s}") for s in (0, 0.5, 1, 2)])
     save(
-        "keep-color", [(cup, "photo"), *((paint(cup, church, keep_color=k), "--keep-color" * k) for k in (False, True))]
+        "keep-color",
+        [
+            (cup, "photo"),
+            *((paint(cup, church, keep_color=k), "--keep-color" if k else "default") for k in (False, True)),
+        ],
     )
-    save("style-scale", [(paint(cup, road, style_scale=s), f"--style-scale {s}") for s in (0.5, 1, 2)])
+    save("style-scale", [(paint(cup, church, style_scale=s), f"--style-scale {s}") for s in (0.5, 1, 2)])
     save(
         "blend",
         [(paint(cat, [cafe, bridge], weights=w), f"--weights {w[0]},{w[1]}") for w in ((1, 0), (2, 1), (1, 2), (0, 1))],

@@ -19,6 +19,7 @@ from aesstyler_cli.models.layers import resized
 
 HALO = 128  # pixels around a tile that can change its marks
 _SAMPLE = 128
+_STEP = 3  # fine marks are alike enough that a third of the style is worth searching
 
 
 class Marks(NamedTuple):
@@ -49,7 +50,7 @@ def survey(generator: Generator, style: Tensor, opacity: Tensor | None, pieces: 
     small = resized(style, tuple(round(side / ratio) for side in style.shape[2:]))
     blurred = F.interpolate(small, style.shape[2:], mode="bicubic")
     groups = _describe(generator, blurred)
-    cut = patches.cut(style - blurred, patches.keys(groups, *patches.scales(groups)), opacity)
+    cut = patches.cut(style - blurred, patches.keys(groups, *patches.scales(groups)), opacity, _STEP)
     groups = [torch.cat(group.split(1), 3) for group in _describe(generator, pieces)]
     scales = patches.scales(groups)
     return Marks(cut, scales, patches.popularity(patches.keys(groups, *scales), cut))

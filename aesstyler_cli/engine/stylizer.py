@@ -23,7 +23,7 @@ from aesstyler_cli.io.pictures import MAX_PIXELS, Source, read_picture, resize, 
 from aesstyler_cli.io.reports import SILENT, Reporter
 from aesstyler_cli.models.colour import palette, recolour
 from aesstyler_cli.models.generator import Style
-from aesstyler_cli.models.layers import luminance
+from aesstyler_cli.models.layers import luminance, resized
 from aesstyler_cli.models.tanet import TANet
 from aesstyler_cli.models.vgg import VGG
 
@@ -66,7 +66,7 @@ class Stylizer:
         image = read_picture(style)
         if image.mode == "RGBA" and image.getbbox() is None:
             raise InputError(f"{'the style' if isinstance(style, Image.Image) else style}: is wholly transparent")
-        picture, opacity = fit_style(image, self.device, scale)
+        picture, opacity = fit_style(image, self.device, min(1, scale))
         analysis = self.generator.analyse(picture, self.apnet(for_tanet(picture)), self.codebook, opacity)
         return PreparedStyle(picture, opacity, self.generator.prepare(analysis), scale, image)
 
@@ -102,15 +102,19 @@ class Stylizer:
         if strength == 0:
             return photo
 
-        small = resize(photo, working_size(photo.size))
+        # Larger marks come from painting smaller: an enlarged style would only be blurred.
+        sizes = [scaled(working_size(photo.size), min(1, 1 / one.scale)) for one in styles]
+        small = resize(photo, max(sizes))
         picture, opacity = split_alpha(small, self.device)
         colours, boldness = palette(picture, opacity), picture.new_tensor([[strength - 1]])
+        shares = regions.at(small.size, (0, 0, *small.size), self.device)[0]
         painting = torch.zeros_like(picture)
-        for one, share in zip(styles, regions.at(small.size, (0, 0, *small.size), self.device)[0], strict=True):
-            paint = self.generator(recolour(picture, colours, one.style.palette), [one.style], boldness).clamp(0, 1)
+        for one, share, (width, height) in zip(styles, shares, sizes, strict=True):
+            own = resized(picture, (height, width))
+            paint = self.generator(recolour(own, colours, one.style.palette), [one.style], boldness).clamp(0, 1)
             if refine:
-                paint = refining.refine(paint, picture, one.picture, refine, *self._judges, reporter)
-            painting.addcmul_(share, paint)
+                paint = refining.refine(paint, own, one.picture, refine, *self._judges, reporter)
+            painting.addcmul_(share, resized(paint, picture.shape[2:]))
 
         relight = _relight(painting, picture) if keep_color else None
         pictures = [(one.picture, one.opacity) for one in styles]

@@ -35,9 +35,10 @@ class Patches:
 
     grid: tuple[int, int]
     keys: Tensor  # [cells, D]
-    contexts: Tensor  # [cells, 5 D]
+    contexts: Tensor  # [cells / step, 5 D]
     allowed: Tensor  # [cells]: 0, or far below for the rim and transparent cells
     quarters: Tensor  # [4 cells, 3 x 8 x 8]: the quarters of each cell's windowed 16 px patch
+    step: int  # searches look at every nth cell; the others are reached by continuing a piece
 
 
 def describe(picture: Tensor, levels: list[Tensor], slim: bool) -> list[Tensor]:
@@ -84,15 +85,16 @@ def _quarters(picture: Tensor) -> Tensor:
     return pairs.contiguous().mul_(window.flatten(2)).view(-1, 3 * CELL * CELL)
 
 
-def cut(marks: Tensor, cells: Tensor, opacity: Tensor | None) -> Patches:
+def cut(marks: Tensor, cells: Tensor, opacity: Tensor | None, step: int = 1) -> Patches:
     """`marks` is what the patches will lay down: the style, less its coarser tones."""
     height, width, _ = cells.shape
     allowed = cells.new_full((height, width), -2.0)
     allowed[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = 0
     if opacity is not None:
         allowed += 8 * (F.avg_pool2d(opacity, 2 * CELL, CELL, CELL // 2, count_include_pad=False)[0, 0] - 1)
-    contexts = _contexts(cells, *(torch.arange(count, device=cells.device) for count in (height, width)))
-    return Patches((height, width), cells.flatten(0, 1), contexts, allowed.flatten(), _quarters(marks))
+    everywhere = (torch.arange(count, device=cells.device) for count in (height, width))
+    contexts = _contexts(cells, *everywhere)[::step].contiguous()
+    return Patches((height, width), cells.flatten(0, 1), contexts, allowed.flatten(), _quarters(marks), step)
 
 
 def _similarity(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
@@ -149,7 +151,8 @@ def _anchors(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, i
 def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int] = (0, 0)) -> tuple[Tensor, Tensor]:
     """The style's cell for each of a picture's, and how well it fits. `origin` is a multiple of 2 x ANCHORS."""
     (height, width, depth), (style_height, style_width) = cells.shape, patches.grid
-    anchors = _anchors(cells, patches, bias, origin)
+    step = patches.step
+    anchors = step * _anchors(cells, patches, bias[::step], origin)
 
     def nearest(count: int) -> tuple[Tensor, Tensor]:
         """Along one axis: each cell's nearest odd and nearest even anchor, and its distance from them."""
@@ -169,7 +172,7 @@ def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]
     )
     seeds = _seeds(torch.arange(height, device=cells.device), torch.arange(width, device=cells.device), origin, depth)
     shaken = _noise(cells.device).unfold(0, depth, 1).index_select(0, seeds).mul_(_SHAKE).add_(cells.flatten(0, 1))
-    own = _best(shaken, patches.keys, bias).view(1, height, width)
+    own = step * _best(shaken, patches.keys[::step], bias[::step]).view(1, height, width)
     candidates = torch.cat([(y * style_width + x).flatten(0, 1), own])
     fits = F.embedding(candidates, patches.keys).mul_(cells).sum(3)
     scores = fits + bias[candidates]
