@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from helpers import OTHER_STYLE, PHOTO, STYLE, difference, pixels, small
 from PIL import Image
+from scipy.ndimage import gaussian_filter
 
 from aesstyler_cli import InputError
 
@@ -40,11 +41,13 @@ def test_keep_color_keeps_the_chroma_and_paints_the_light(stylizer):
 
 
 def test_style_scale_changes_the_size_of_marks(stylizer):
-    def smoothness(scale):
-        grey = pixels(stylizer.stylize(Image.new("RGB", (256, 256), "grey"), STYLE, style_scale=scale).convert("L"))
-        return np.abs(grey[:, 4:] - grey[:, :-4]).mean() / np.abs(np.diff(grey)).mean()
+    def coarseness(scale):
+        result = stylizer.stylize(Image.new("RGB", (256, 256), "grey"), STYLE, style_scale=scale).convert("L")
+        sharp, soft, softer = (gaussian_filter(pixels(result), sigma) for sigma in (0, 1, 4))
+        return (soft - softer).std() / (sharp - soft).std()
 
-    assert smoothness(2.5) > 1.2 * smoothness(0.6)
+    assert coarseness(2.5) > 1.2 * coarseness(1)
+    assert coarseness(2.5) > 1.2 * coarseness(0.6)
 
 
 def test_a_prepared_style_can_be_rescaled(stylizer):
