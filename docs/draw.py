@@ -23,7 +23,7 @@ def main() -> None:
     paint = Stylizer().stylize
     woman, cat, cup, _ = PHOTOS.values()
     cafe, church, bridge, road = STYLES.values()
-    save("result", [(woman, "photo"), (cafe, "artwork"), (paint(woman, cafe), "result")], side=512)
+    save("result", [(woman, "photo"), (church, "artwork"), (paint(woman, church), "result")], side=512)
     save("strength", [(paint(cat, church, strength=s), f"--strength {s}") for s in (0, 0.5, 1, 2)])
     save(
         "keep-color",
