@@ -45,7 +45,7 @@ def _without_margins(image: Image.Image) -> tuple[float, float, float, float]:
 
 
 def fit_style(image: Image.Image, device: torch.device, scale: float = 1.0) -> tuple[Tensor, Tensor | None]:
-    """A style and its opacity, with sides that the networks can take. `scale` enlarges its marks."""
+    """A style and its opacity, with sides that the networks can take. A `scale` below 1 shrinks its marks."""
     if image.mode == "RGBA":
         image = image.crop(image.getbbox())
     left, top, right, bottom = box = _without_margins(image)
