@@ -1,10 +1,12 @@
-"""Timing, peak memory and test pictures for the benchmarks."""
+"""Methods, timing, peak memory and test pictures for the benchmarks."""
 
 import os
+import pkgutil
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -13,6 +15,21 @@ from PIL import Image, ImageOps
 COMMAND = [sys.executable, "-m", "aesstyler_cli"]
 EXAMPLES = Path(__file__).parent.parent / "examples"
 STYLE = EXAMPLES / "styles/road-to-tarascon.jpg"
+Prepare = Callable[[Image.Image], Callable[[Image.Image], Image.Image]]
+
+
+def load(method: str) -> Prepare:
+    """`method` is "aesstyler", a run's folder, or a peer's MODULE:FUNCTION.
+
+    A peer's function loads its model and returns `prepare`. `prepare(style)` returns `paint`, and
+    `paint(content)` returns the result. All pictures are PIL images.
+    """
+    if method != "aesstyler" and not Path(method).exists():
+        return pkgutil.resolve_name(method)()
+    from aesstyler_cli import Stylizer
+
+    stylizer = Stylizer(None if method == "aesstyler" else method, device="cpu")
+    return lambda style: partial(stylizer.stylize, style=stylizer.prepare(style))
 
 
 def photo(path: Path, size: tuple[int, int]) -> Image.Image:

@@ -2,33 +2,18 @@
 
     python benchmarks/peers.py PHOTO [--peer MODULE:FUNCTION]... [--large-peer MODULE:FUNCTION]...
 
-A peer's function loads its model and returns `prepare`. `prepare(style)` returns `paint`, and
-`paint(content)` returns the result. Only `--large-peer`s are given the 4K picture.
+`common.load` gives a peer's form. Only `--large-peer`s are given the 4K picture.
 """
 
 import argparse
-import pkgutil
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from common import STYLE, medians, photo, process
+from common import STYLE, load, medians, photo, process
 from PIL import Image
 
-Prepare = Callable[[Image.Image], Callable[[Image.Image], Image.Image]]
 UHD = (3840, 2160)
-
-
-def aesstyler() -> Prepare:
-    from aesstyler_cli import Stylizer
-
-    stylizer = Stylizer(device="cpu")
-    return lambda style: partial(stylizer.stylize, style=stylizer.prepare(style))
-
-
-def load(name: str) -> Prepare:
-    return aesstyler() if name == "aesstyler" else pkgutil.resolve_name(name)()
 
 
 def report(work: str, values: dict[str, float], unit: str = "s") -> None:
@@ -44,7 +29,7 @@ def limits(content: Image.Image, style: Image.Image) -> None:
 
     from aesstyler_cli import Stylizer
 
-    paint = aesstyler()(style)
+    paint = load("aesstyler")(style)
     with FlopCounterMode(display=False) as counter:
         paint(content.resize((512, 512)))
     conv = torch.nn.Conv2d(128, 128, 3, padding=1).to(memory_format=torch.channels_last).requires_grad_(False)

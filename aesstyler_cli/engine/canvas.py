@@ -14,7 +14,6 @@ from aesstyler_cli.engine.devices import to_image, to_tensor
 from aesstyler_cli.engine.regions import Regions
 from aesstyler_cli.engine.tiling import TILE, Box, Size, assemble, grown, region
 from aesstyler_cli.io.pictures import scaled
-from aesstyler_cli.models.generator import Generator
 from aesstyler_cli.models.layers import luminance
 
 _AREA = 864 * 486
@@ -32,7 +31,6 @@ def working_size(size: Size) -> Size:
 
 @dataclass(frozen=True)
 class Canvas:
-    generator: Generator
     photo: Image.Image
     styles: Sequence[tuple[Tensor, Tensor | None]]  # each with its opacity
     regions: Regions
@@ -51,7 +49,7 @@ class Canvas:
             size = scaled(self.photo.size, ratio ** (-left / rounds))
             fine = light.resize(size, Image.Resampling.LANCZOS) if left else light
             pieces = detail.sample(picture, size, self.device)
-            marks = [detail.survey(self.generator, *style, pieces, ratio ** (1 / rounds)) for style in self.styles]
+            marks = [detail.survey(*style, pieces, ratio ** (1 / rounds)) for style in self.styles]
             picture = assemble(size, partial(self._enlarged, picture, coarse, fine, marks), tile)
             coarse = fine
         return picture
@@ -79,7 +77,7 @@ class Canvas:
         result = tile[inside].clone()
         for share, own in zip(self.regions.at(size, box, self.device)[0], marks, strict=True):
             if share.any():
-                result.addcmul_(share, detail.marks_for(self.generator, own, tile, around)[inside])
+                result.addcmul_(share, detail.marks_for(own, tile, around)[inside])
         return to_image(self._over_photo(result, box) if size == self.photo.size else result)
 
     def _over_photo(self, paint: Tensor, box: Box) -> Tensor:

@@ -14,7 +14,6 @@ from torch import Tensor
 from aesstyler_cli.engine.devices import to_tensor
 from aesstyler_cli.engine.tiling import Box, Size, region
 from aesstyler_cli.models import patches
-from aesstyler_cli.models.generator import Generator
 from aesstyler_cli.models.layers import resized
 
 HALO = 128  # pixels around a tile that can change its marks
@@ -39,25 +38,24 @@ def sample(painting: Image.Image, size: Size, device: torch.device) -> Tensor:
     return to_tensor([region(painting, size, (x, y, x + width, y + height)) for y in tops for x in lefts], device)
 
 
-def _describe(generator: Generator, picture: Tensor) -> list[Tensor]:
+def _describe(picture: Tensor) -> list[patches.Group]:
     height, width = picture.shape[2:]
-    picture = F.pad(picture, (0, -width % generator.multiple, 0, -height % generator.multiple), "replicate")
-    return generator.describe(picture, generator.encoder(picture))
+    return patches.describe_closely(F.pad(picture, (0, -width % patches.CELL, 0, -height % patches.CELL), "replicate"))
 
 
-def survey(generator: Generator, style: Tensor, opacity: Tensor | None, pieces: Tensor, ratio: float) -> Marks:
+def survey(style: Tensor, opacity: Tensor | None, pieces: Tensor, ratio: float) -> Marks:
     """Prepare a style's marks for a painting that is enlarged by `ratio`, of which `pieces` are a sample."""
     small = resized(style, tuple(round(side / ratio) for side in style.shape[2:]))
     blurred = F.interpolate(small, style.shape[2:], mode="bicubic")
-    groups = _describe(generator, blurred)
+    groups = _describe(blurred)
     cut = patches.cut(style - blurred, patches.keys(groups, *patches.scales(groups)), opacity, _STEP)
-    groups = [torch.cat(group.split(1), 3) for group in _describe(generator, pieces)]
+    groups = [group._replace(channels=torch.cat(group.channels.split(1), 3)) for group in _describe(pieces)]
     scales = patches.scales(groups)
     return Marks(cut, scales, patches.popularity(patches.keys(groups, *scales), cut))
 
 
-def marks_for(generator: Generator, marks: Marks, tile: Tensor, box: Box) -> Tensor:
+def marks_for(marks: Marks, tile: Tensor, box: Box) -> Tensor:
     """What to add to the tile of the enlarged painting that lies at `box`."""
-    cells = patches.keys(_describe(generator, tile), *marks.scales)
+    cells = patches.keys(_describe(tile), *marks.scales)
     choice, _ = patches.match(cells, marks.patches, marks.bias, (box[1] // patches.CELL, box[0] // patches.CELL))
     return patches.lay_out(choice, marks.patches)[..., : tile.shape[2], : tile.shape[3]]

@@ -118,7 +118,7 @@ class Stylizer:
 
         relight = _relight(painting, picture) if keep_color else None
         pictures = [(one.picture, one.opacity) for one in styles]
-        canvas = Canvas(self.generator, photo, pictures, regions, min(1, strength), relight, self.device)
+        canvas = Canvas(photo, pictures, regions, min(1, strength), relight, self.device)
         result = canvas.finish(painting, small)
         if photo.mode == "RGBA":
             result.putalpha(photo.getchannel("A"))

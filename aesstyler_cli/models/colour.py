@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
-from aesstyler_cli.models.layers import rows, sampled
+from aesstyler_cli.models.layers import pooled, rows, sampled, smoothed
 
 _SAMPLES = 16_384
 _LIKENESS = 5.0  # how sharply a wash tells colours apart
@@ -46,13 +45,9 @@ def recolour(picture: Tensor, source: Palette, target: Palette) -> Tensor:
     return moved.view(picture.shape).clamp_(0, 1)
 
 
-def smoothed(x: Tensor) -> Tensor:
-    return F.avg_pool2d(x, 3, 1, 1, count_include_pad=False)
-
-
 def tones(picture: Tensor) -> Tensor:
     """What is left of a picture without its marks, at 1/8 size."""
-    return smoothed(F.avg_pool2d(picture, 8))
+    return smoothed(pooled(picture, 8))
 
 
 def washes(photo: Tensor, chosen: Tensor) -> Tensor:

@@ -10,8 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models.colour import smoothed
-from aesstyler_cli.models.layers import channels_last, luminance
+from aesstyler_cli.models.layers import channels_last, luminance, pooled, smoothed
 
 _GATES = (0.7, 0.4, 0.95, 0.25)  # at the start: the two washes, the style's marks, the photo's detail
 _AT_EDGES = (-0.4, 0.6)  # added to the last two, which keeps outlines crisp and free of halos
@@ -30,7 +29,7 @@ def _doubled(x: Tensor) -> Tensor:
 
 def _edges(photo: Tensor) -> Tensor:
     """At half size: near 1 where light and dark meet, and 0 in flat or finely textured places."""
-    light = F.avg_pool2d(luminance(photo), 4)
+    light = luminance(pooled(photo, 4))
     variance = (smoothed(light.square()) - smoothed(light).square()).clamp(min=0)
     return _doubled(smoothed(variance / (variance + variance.mean((2, 3), keepdim=True) + 1e-4)))
 

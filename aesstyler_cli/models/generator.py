@@ -80,8 +80,9 @@ class Generator(nn.Module):
         self.decoder = Decoder(architecture.widths, guide_widths, _CODE)
         self.equaliser = Equaliser()
 
-    def describe(self, picture: Tensor, levels: list[Tensor]) -> list[Tensor]:
-        return patches.describe(picture, levels, self.architecture.encoder == "slim")
+    def _keys(self, picture: Tensor, levels: list[Tensor]) -> Tensor:
+        groups = patches.describe(picture, levels, self.architecture.encoder == "slim")
+        return patches.keys(groups, *patches.scales(groups))
 
     @torch.no_grad()
     def analyse(
@@ -90,11 +91,8 @@ class Generator(nn.Module):
         levels = [level.float() for level in self.encoder(style)]
         universal = codebook.taps(codebook.nearest(statistics(levels))) if self.architecture.codebook else aesthetic
         with torch.autocast(style.device.type, enabled=False):
-            groups = self.describe(style, levels)
             coarse = tones(style)
-            cut = patches.cut(
-                style - resized(coarse, style.shape[2:]), patches.keys(groups, *patches.scales(groups)), opacity
-            )
+            cut = patches.cut(style - resized(coarse, style.shape[2:]), self._keys(style, levels), opacity)
             colours = palette(style, opacity)
             contrast = spectrum(style, colours)
         return Analysis(colours, contrast, rows(coarse)[0].contiguous(), levels, aesthetic, universal, cut)
@@ -131,8 +129,7 @@ class Generator(nn.Module):
     def _integrate(self, photo: Tensor, levels: list[Tensor], style: Style) -> list[Tensor]:
         """Phase 3 for one photo: the collage of marks, the washes, and a guide for each attended level."""
         with torch.no_grad(), torch.autocast(photo.device.type, enabled=False):
-            groups = self.describe(photo, levels)
-            cells = patches.keys(groups, *patches.scales(groups))
+            cells = self._keys(photo, levels)
             choice, fit = patches.match(cells, style.patches, patches.popularity(cells, style.patches) + style.favour)
             marks, own = patches.lay_out(choice, style.patches), tones(photo)
             layers = washes(own, _taken(style.tones, choice) if self.architecture.phase3 else own)

@@ -8,19 +8,19 @@ Nothing here is learned, and every function takes one picture.
 
 from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from aesstyler_cli.models.layers import luminance, rows
+from aesstyler_cli.models.layers import luminance, pooled, rows, smoothed
 
 CELL = 8
 ANCHORS = 4  # cells between anchors
 _MARGIN = 2  # cells of a style's rim that are never picked: frames and signatures live there
 _COMPONENTS = (20, 25)  # how many of the encoder's leading channels describe a cell, at 1/4 and 1/8 size
-_WEIGHTS = (1.2, 0.7, 1.3, 0.4)  # of those two, of the pattern of light, and of colour
 _CONTINUITY = (0.04, 0.25)  # how much worse a fit a cell accepts to continue a piece: at edges, and in flat areas
 _NOISE = 0.11  # in the anchors' fits
 _SHAKE = 0.04  # in a cell's own key, or a straight edge would repeat one patch like a saw
@@ -41,30 +41,53 @@ class Patches:
     step: int  # searches look at every nth cell; the others are reached by continuing a piece
 
 
-def describe(picture: Tensor, levels: list[Tensor], slim: bool) -> list[Tensor]:
-    """What each cell looks like, in four groups of channels."""
+class Group(NamedTuple):
+    """Channels that describe cells, and are scaled together."""
+
+    channels: Tensor
+    weight: float
+    floor: float  # added to their variance
+
+
+def _around(light: Tensor, stride: int) -> Tensor:
+    """The 4 x 4 values about each cell, of which `stride` lie along its side."""
+    padded = F.pad(light, (2 - stride // 2,) * 4, "replicate")[:, 0]
+    return padded.unfold(1, 4, stride).unfold(2, 4, stride).flatten(3).permute(0, 3, 1, 2)
+
+
+def _light_and_colour(quarter: Tensor) -> list[Group]:
+    light = luminance(quarter)
+    return [Group(_around(light, 2), 1.3, 1e-3), Group(pooled(quarter[:, ::2] - light, 2), 0.4, 2e-4)]
+
+
+def describe(picture: Tensor, levels: list[Tensor], slim: bool) -> list[Group]:
+    """What each cell shows: the encoder's features, the pattern of light, and colour."""
     fine, coarse = (level[:, :count] if slim else level for level, count in zip(levels, _COMPONENTS, strict=False))
-    small = F.avg_pool2d(picture, 4)
-    light = luminance(small)
-    around = F.pad(light, (1, 1, 1, 1), "replicate")[:, 0].unfold(1, 4, 2).unfold(2, 4, 2)
-    chroma = F.avg_pool2d(small[:, ::2] - light, 2)
-    return [F.avg_pool2d(fine.float(), 2), coarse.float(), around.flatten(3).permute(0, 3, 1, 2), chroma]
+    features = [Group(F.avg_pool2d(fine.float(), 2), 1.2, 0.02), Group(coarse.float(), 0.7, 0.02)]
+    return features + _light_and_colour(pooled(picture, 4))
 
 
-def scales(groups: list[Tensor]) -> tuple[Tensor, Tensor]:
+def describe_closely(picture: Tensor) -> list[Group]:
+    """For fine marks, which must line up with a cell's own edges, pixels serve as well as an encoder."""
+    half = pooled(picture, 2)
+    edges = _around(luminance(half), 4)
+    return [Group(edges - edges.mean(1, keepdim=True), 1.5, 1e-5), *_light_and_colour(pooled(half, 2))]
+
+
+def scales(groups: list[Group]) -> tuple[Tensor, Tensor]:
     """The centre and gain that make one picture's descriptions comparable with another's."""
     centres, gains = [], []
-    for group, weight, floor in zip(groups, _WEIGHTS, (0.02, 0.02, 1e-3, 2e-4), strict=True):
-        cells = rows(group)[0]
+    for channels, weight, floor in groups:
+        cells = rows(channels).flatten(0, 1)
         centres.append(cells.mean(0))
         variance = (cells - centres[-1]).square().mean() + floor
         gains.append((weight * (variance * cells.shape[1]).rsqrt()).expand(cells.shape[1]))
     return torch.cat(centres), torch.cat(gains)
 
 
-def keys(groups: list[Tensor], centre: Tensor, gain: Tensor) -> Tensor:
+def keys(groups: list[Group], centre: Tensor, gain: Tensor) -> Tensor:
     """`[H,W,D]` unit vectors. A constant channel keeps the noise of near-average cells from being magnified."""
-    cells = (torch.cat([group[0].permute(1, 2, 0) for group in groups], 2) - centre) * gain
+    cells = (torch.cat([group.channels[0].permute(1, 2, 0) for group in groups], 2) - centre) * gain
     return F.normalize(F.pad(cells, (0, 1), value=1.0), dim=2)
 
 
@@ -177,8 +200,8 @@ def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]
     fits = F.embedding(candidates, patches.keys).mul_(cells).sum(3)
     scores = fits + bias[candidates]
     # Neighbours vote together, or a textured area would switch pieces at every cell.
-    scores = (scores + F.avg_pool2d(scores, 3, 1, 1, count_include_pad=False)) / 2
-    alike = F.avg_pool2d(cells.permute(2, 0, 1)[None], 3, 1, 1, count_include_pad=False)[0].square().sum(0)
+    scores = (scores + smoothed(scores)) / 2
+    alike = smoothed(cells[None].permute(0, 3, 1, 2))[0].square().sum(0)
     continuity = _CONTINUITY[0] + (_CONTINUITY[1] - _CONTINUITY[0]) * ((alike - 0.7) / 0.25).clamp(0, 1)
     scores[:4] += continuity * (1 - (dy**2 + dx**2).flatten(0, 1) / (4 * ANCHORS**2))
     winner = scores.max(0, keepdim=True).indices

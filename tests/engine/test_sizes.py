@@ -43,11 +43,11 @@ def test_tiles_leave_no_seams_when_memory_runs_out(stylizer, monkeypatch):
     photo, style = small(PHOTO, (1200, 900)), stylizer.prepare(STYLE)
     whole, marks_for, tiles = stylizer.stylize(photo, style), detail.marks_for, []
 
-    def in_little_memory(generator, marks, tile, box):
+    def in_little_memory(marks, tile, box):
         if tile[0, 0].numel() > 600**2:
             raise torch.OutOfMemoryError
         tiles.append(box)
-        return marks_for(generator, marks, tile, box)
+        return marks_for(marks, tile, box)
 
     monkeypatch.setattr(detail, "marks_for", in_little_memory)
     tiled = stylizer.stylize(photo, style)
