@@ -1,5 +1,7 @@
 """The command line: options in, Rich out. Commands import torch only once they run."""
 
+import atexit
+import gc
 import sys
 import warnings
 from collections.abc import Callable
@@ -41,6 +43,9 @@ app.add_typer(train.app, name="train", rich_help_panel="Weights")
 
 
 def main() -> None:
+    # Searching all of torch's objects for cycles, while it loads and again at exit, is a third of a short command.
+    gc.set_threshold(5000, 20, 1000)
+    atexit.register(gc.freeze)
     warnings.filterwarnings("ignore", module="PIL")  # odd metadata, and sizes that the reader refuses itself
     try:
         app(prog_name="aesstyler")

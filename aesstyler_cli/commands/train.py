@@ -64,8 +64,9 @@ def generator(
     """Train the generator that `stylize` paints with."""
     from aesstyler_cli.training.generator import GeneratorJob
     from aesstyler_cli.training.sources import Sources
+    from aesstyler_cli.training.upgrades import generator_recipe
 
-    recipe = presets.choose(presets.GENERATOR, preset, changes or [])
+    recipe = generator_recipe(out, preset, changes or [])
     sources = Sources(start, encoder, scorer, codebook, vgg)
     _train(lambda run: GeneratorJob(recipe, run, contents, styles, sources), out, device, save_seconds, as_json)
 

@@ -39,7 +39,7 @@ def refine(
             loss = _CONTENT * losses.content_loss(features[losses.CONTENT_LAYER], content)
             loss = loss - _AESTHETIC * tanet(for_tanet(picture))
             for layer, gram in grams.items():
-                loss = loss + losses.style_loss_bounds(features[layer], gram).balanced()
+                loss = loss + losses.style_loss_bounds(losses.gram(features[layer]), gram).balanced()
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()

@@ -111,7 +111,9 @@ class Stylizer:
         painting = torch.zeros_like(picture)
         for one, share, (width, height) in zip(styles, shares, sizes, strict=True):
             own = resized(picture, (height, width))
-            paint = self.generator(recolour(own, colours, one.style.palette), [one.style], boldness).clamp(0, 1)
+            paint = self.generator(recolour(own, colours, one.style.palette), [one.style], boldness, opacity).clamp(
+                0, 1
+            )
             if refine:
                 paint = refining.refine(paint, own, one.picture, refine, *self._judges, reporter)
             painting.addcmul_(share, resized(paint, picture.shape[2:]))

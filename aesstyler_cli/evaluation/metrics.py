@@ -76,7 +76,7 @@ class Meter:
         small = resize(result, content.image.size)
         features = self.vgg(to_tensor([small], self.device), (*self.layers, losses.CONTENT_LAYER))
         style = [
-            losses.style_loss_bounds(features[layer], gram)
+            losses.style_loss_bounds(losses.gram(features[layer]), gram, features[layer][0, 0].numel())
             for layer, gram in zip(self.layers, self._grams(style_path), strict=True)
         ]
         greys = (np.asarray(image.convert("L")) for image in (small, content.image))

@@ -32,14 +32,25 @@ def _pyramid(picture: Tensor) -> list[Tensor]:
     return [*octaves, picture]
 
 
-def _energies(octaves: list[Tensor], axes: Tensor) -> Tensor:
-    samples = (octave[0].flatten(1)[:, :: 1 + 2 * (octave[0, 0].numel() // 32_768)] for octave in octaves)
-    return torch.stack([(axes @ sample).square().mean(1) for sample in samples]) + _FLOOR
+def _sample(plane: Tensor) -> Tensor:
+    return plane[0].flatten(1)[:, :: 1 + 2 * (plane[0, 0].numel() // 32_768)]
 
 
-def spectrum(style: Tensor, colours: Palette) -> Spectrum:
+def _energies(octaves: list[Tensor], axes: Tensor, opacity: Tensor | None) -> Tensor:
+    """Of what is visible: hidden places are filled in smoothly, and would count as flat."""
+    energies = []
+    for octave in octaves:
+        squares = (axes @ _sample(octave)).square()
+        if opacity is not None:
+            weights = _sample(resized(opacity, octave.shape[2:])) + 1e-6
+            squares = squares * weights / weights.mean()
+        energies.append(squares.mean(1))
+    return torch.stack(energies) + _FLOOR
+
+
+def spectrum(style: Tensor, colours: Palette, opacity: Tensor | None) -> Spectrum:
     axes = torch.linalg.eigh(colours.covariance).eigenvectors.T.to(style)
-    return Spectrum(axes, _energies(_pyramid(style)[:-1], axes))
+    return Spectrum(axes, _energies(_pyramid(style)[:-1], axes, opacity))
 
 
 class Equaliser(nn.Module):
@@ -47,10 +58,11 @@ class Equaliser(nn.Module):
         super().__init__()
         self.reach = nn.Parameter(torch.full((_OCTAVES, 3), 0.2))  # a quarter of how far each octave is moved
 
-    def forward(self, painting: Tensor, style: Spectrum) -> Tensor:
+    def forward(self, painting: Tensor, style: Spectrum, opacity: Tensor | None) -> Tensor:
         """For one picture."""
         *octaves, painting = _pyramid(painting)
-        gains = (style.energies / _energies(octaves, style.axes)).sqrt().clamp(1 / _MOST, _MOST) ** (4 * self.reach)
+        wanted = (style.energies / _energies(octaves, style.axes, opacity)).sqrt()
+        gains = wanted.clamp(1 / _MOST, _MOST) ** (4 * self.reach)
         for octave, matrix in zip(octaves[::-1], (style.axes.T * gains[:, None] @ style.axes).flip(0), strict=True):
             painting = resized(painting, octave.shape[2:])[0].flatten(1).addmm(matrix, octave[0].flatten(1))
             painting = painting.view(octave.shape)

@@ -94,7 +94,7 @@ class Generator(nn.Module):
             coarse = tones(style)
             cut = patches.cut(style - resized(coarse, style.shape[2:]), self._keys(style, levels), opacity)
             colours = palette(style, opacity)
-            contrast = spectrum(style, colours)
+            contrast = spectrum(style, colours, opacity)
         return Analysis(colours, contrast, rows(coarse)[0].contiguous(), levels, aesthetic, universal, cut)
 
     def enhance(self, tap: int, universal: Tensor, aesthetic: Tensor) -> Tensor:
@@ -143,7 +143,9 @@ class Generator(nn.Module):
             guides.append(torch.cat([channels_last(part.float()) for part in (levels[level], *integrated)], 1))
         return [marks, layers, *guides]
 
-    def forward(self, photos: Tensor, styles: Sequence[Style], boldness: Tensor) -> Tensor:
+    def forward(
+        self, photos: Tensor, styles: Sequence[Style], boldness: Tensor, opacity: Tensor | None = None
+    ) -> Tensor:
         """Paint recoloured photos of any size, each in its style. `boldness` is `[B,1]`, from -1 to 1."""
         height, width = photos.shape[2:]
         rims = (_RIM, _RIM + -(width + 2 * _RIM) % self.multiple, _RIM, _RIM + -(height + 2 * _RIM) % self.multiple)
@@ -159,7 +161,8 @@ class Generator(nn.Module):
         pictures = self.decoder(photos, marks, layers, guides, F.silu(code))
         pictures = pictures[..., _RIM : _RIM + height, _RIM : _RIM + width]
         with torch.autocast(photos.device.type, enabled=False):
-            return torch.cat([*map(self.equaliser, pictures.split(1), (style.spectrum for style in styles))])
+            pairs = zip(pictures.split(1), styles, strict=True)
+            return torch.cat([self.equaliser(picture, style.spectrum, opacity) for picture, style in pairs])
 
 
 def _taken(table: Tensor, choice: Tensor) -> Tensor:

@@ -39,9 +39,8 @@ class StyleLosses(NamedTuple):
         return self.classic / torch.where(upper > 0, upper, 1)
 
 
-def style_loss_bounds(features: Tensor, style_gram: Tensor, result_gram: Tensor | None = None) -> StyleLosses:
-    """The classic loss and its bounds (Cheng et al., CVPR 2021). `N` is the result's height times width."""
-    result_gram, n = gram(features) if result_gram is None else result_gram, features[0, 0].numel()
+def style_loss_bounds(result_gram: Tensor, style_gram: Tensor, n: int = 1) -> StyleLosses:
+    """The classic loss and its bounds (Cheng et al., CVPR 2021). `n`, the result's area, cancels in the balance."""
     classic, result, style = (g.square().sum((1, 2)) / n for g in (result_gram - style_gram, result_gram, style_gram))
     return StyleLosses(classic, (result.sqrt() - style.sqrt()).square(), result + style)
 
@@ -52,7 +51,7 @@ def balanced_style_loss(result: Tensor, style: Tensor, detach: bool = False) -> 
     `result` and `style` are `[B,C,H,W]` features from after a ReLU. Their sizes may differ, and one style
     may serve a whole batch. `detach` keeps the gradient out of the denominator.
     """
-    return style_loss_bounds(result, gram(style)).balanced(detach)
+    return style_loss_bounds(gram(result), gram(style)).balanced(detach)
 
 
 def content_loss(result: Tensor, content: Tensor) -> Tensor:

@@ -30,6 +30,7 @@ from aesstyler_cli.training.loop import Job, Run
 from aesstyler_cli.training.objective import Objective, Reference
 from aesstyler_cli.training.presets import GeneratorRecipe
 from aesstyler_cli.training.sources import Sources
+from aesstyler_cli.training.upgrades import bundled_start_id
 
 _BOLDNESS_RANGE = 3.0  # the content loss's weight is divided by this at boldness 1, and multiplied at -1
 _POOL = 4  # batches' worth of styles that take turns
@@ -69,13 +70,14 @@ class GeneratorJob(Job):
         self.discriminator = place(Discriminator(), run.device) if recipe.adversarial else None
         resting = recipe.adversarial > 0 and recipe.adversarial_every > 1
         self.has_idle_parameters = resting or not (recipe.phase1 and recipe.phase2 and recipe.phase3)
+        start_id = bundled_start_id(run.folder, model) if sources.start == "bundled" else model.id
         self.inputs = {
             "contents": self.contents.fingerprint,
             "styles": self.styles.fingerprint,
             "encoder_id": encoder_id(model),
             "scorer_id": scorer.checkpoint.id,
             "codebook_id": self.codebook.id,
-            "start_id": model.id if sources.start else None,
+            "start_id": start_id if sources.start else None,
         }
         self._pooled = lru_cache(2 * _POOL * recipe.batch * len(recipe.scales) if recipe.reuse > 1 else 0)(self._drawn)
 

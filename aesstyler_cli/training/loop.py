@@ -1,6 +1,5 @@
 """The loop that trains every network: schedule, mixed precision, several processes, logs and resuming."""
 
-import json
 import math
 import os
 import time
@@ -19,11 +18,11 @@ from torch.nn.parallel import DistributedDataParallel
 
 from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.checkpoints import load_checkpoint, save_checkpoint
 from aesstyler_cli.io.pictures import write_picture
 from aesstyler_cli.io.reports import Reporter
 from aesstyler_cli.training.muon import Muon
 from aesstyler_cli.training.presets import Recipe
+from aesstyler_cli.training.state import State
 
 
 @dataclass(frozen=True)
@@ -97,45 +96,17 @@ class Job(nn.Module):
         raise NotImplementedError
 
 
-class _State:
-    """The trained parameters and the optimiser's moments, in one file that is replaced atomically."""
-
-    def __init__(self, job: Job, optimisers: list[torch.optim.Optimizer]) -> None:
-        self.path = job.run.folder / "state.safetensors"
-        self.moments = {p: o.state[p] for o in optimisers for group in o.param_groups for p in group["params"]}
-        self.parameters = {name: value for name, value in job.named_parameters() if value.requires_grad}
-        self.settings = json.loads(json.dumps(asdict(job.recipe) | job.inputs | {"processes": job.run.processes}))
-
-    def save(self, step: int) -> None:
-        tensors = {f"{name}/value": value.data for name, value in self.parameters.items()}
-        for name, value in self.parameters.items():
-            tensors |= {f"{name}/{part}": moment for part, moment in self.moments[value].items()}
-        save_checkpoint(self.path, "run", tensors, {}, {"step": step, "settings": self.settings}, half=False)
-
-    def restore(self) -> int:
-        if not self.path.exists():
-            return 0
-        saved = load_checkpoint(self.path, "run")
-        for name, before in saved.trained_with["settings"].items():
-            if (now := self.settings.get(name)) != before:
-                raise InputError(
-                    f"{self.path.parent}: holds a run with {name} = {before}, not {now}; "
-                    "repeat its settings to resume it, or choose another --out"
-                )
-        for key, tensor in saved.tensors.items():
-            name, part = key.split("/")
-            value = self.parameters[name]
-            if part == "value":
-                value.data.copy_(tensor)
-            else:
-                moment = tensor.to(value.device, copy=True) if part == "step" else torch.empty_like(value).copy_(tensor)
-                self.moments[value][part] = moment
-        return saved.trained_with["step"]
-
-
 def _rate(step: int, steps: int) -> float:
     """A short warm-up, a plateau, and a straight fall over the last half."""
     return min((step + 1) / min(100, 1 + steps / 10), 1, 2 * (1 - step / steps))
+
+
+def _clip(parameters: list[Tensor], most: float) -> float:
+    """The gradient's norm. Unlike `clip_grad_norm_`, this does not rewrite gradients that are small enough."""
+    norm = nn.utils.get_total_norm([parameter.grad for parameter in parameters if parameter.grad is not None])
+    if norm > most:
+        nn.utils.clip_grads_with_norm_(parameters, most, norm)
+    return norm.item()
 
 
 def train(job: Job) -> dict[str, float]:
@@ -150,7 +121,7 @@ def train(job: Job) -> dict[str, float]:
         torch.optim.AdamW(adam, betas=(0.9, 0.99), weight_decay=recipe.weight_decay, fused=True),
         *(Muon([group], {}) for group in groups if group.get("muon")),
     ]
-    state = _State(job, optimisers)
+    state = State(run.folder, job, optimisers, asdict(recipe) | job.inputs | {"processes": run.processes})
     first = state.restore()
     if first:
         for draft in run.folder.rglob(".*.part") if run.rank == 0 else ():  # left by a kill during a save
@@ -167,6 +138,7 @@ def train(job: Job) -> dict[str, float]:
         with torch.no_grad():
             figures, sheet = job.review()
             figures |= job.final_figures() if step == recipe.steps else {}
+        job.train()
         job.export(state.settings | {"step": step} | figures)
         if sheet is not None:
             write_picture(sheet, run.folder / "sheets" / f"{step:07d}.jpg")
@@ -175,17 +147,18 @@ def train(job: Job) -> dict[str, float]:
         log.flush()
         return figures
 
+    job.train()
     saved_at = time.monotonic()
     for step in run.reporter.track(range(first, recipe.steps), recipe.steps - first, "Training"):
         torch.manual_seed(job.random(step).integers(2**62))
-        job.train()
         with mixed_precision(run.device):
             losses: dict[str, Tensor] = forward(step)
-        job.zero_grad()
+        for optimiser in optimisers:
+            optimiser.zero_grad()
         total = torch.stack(list(losses.values())).sum()
         total.backward()
-        norms = [nn.utils.clip_grad_norm_(group["params"], recipe.clip) for group in groups]
-        if not math.isfinite(total.item() + sum(map(float, norms))):
+        norms = [_clip(group["params"], recipe.clip) for group in groups]
+        if not math.isfinite(total.item() + sum(norms)):
             raise InputError(
                 f"{run.folder}: the loss or its gradient is not finite at step {step}; the last good "
                 "checkpoint is kept. Start a new run with a lower learning_rate"

@@ -1,33 +1,39 @@
 """Muon (Jordan et al. 2024) for convolutions. `torch.optim.Muon` takes only matrices."""
 
+from itertools import groupby
 from typing import Any
 
 import torch
 from torch import Tensor
 
 
-def _orthogonalised(matrix: Tensor) -> Tensor:
-    """Five Newton-Schulz steps bring every singular value near 1."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T
-    x = matrix / (matrix.norm() + 1e-12)
+def _whitening(squares: Tensor) -> Tensor:
+    """For a stack of `XXᵀ`: each `W` that brings every singular value of `WX` near 1.
+
+    These are five Newton-Schulz steps, taken on the small square instead of the wide `X`.
+    """
+    identity = torch.eye(squares.shape[1], device=squares.device)
+    scale = (squares * identity).sum((1, 2), keepdim=True) + 1e-24
+    squares, whitening = squares / scale, identity * scale.rsqrt()
     for _ in range(5):
-        square = x @ x.T
-        x = 3.4445 * x + (2.0315 * square @ square - 4.775 * square) @ x
-    return x
+        step = torch.baddbmm(squares, squares, squares, beta=-4.775, alpha=2.0315).add_(identity, alpha=3.4445)
+        squares, whitening = step @ squares @ step, step @ whitening
+    return whitening
 
 
 class Muon(torch.optim.Optimizer):
     """Steps equally far in every direction of a layer's momentum. Its rate is on AdamW's scale."""
 
+    def _ahead(self, weight: Tensor, gradient: Tensor) -> Tensor:
+        momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
+        return gradient.lerp(momentum.lerp_(gradient, 0.1), 0.9).permute(0, 2, 3, 1).flatten(1)
+
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
         for group in self.param_groups:
-            for weight in group["params"]:
-                if weight.grad is None:
-                    continue
-                momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-                ahead = weight.grad.lerp(momentum.lerp_(weight.grad, 0.1), 0.9).flatten(1)
-                weight.sub_(
-                    _orthogonalised(ahead).view(weight.shape), alpha=group["lr"] * 0.2 * max(ahead.shape) ** 0.5
-                )
+            for _, alike in groupby(sorted(group["params"], key=len), len):
+                moves = {weight: self._ahead(weight, weight.grad) for weight in alike}
+                whitenings = _whitening(torch.stack([move @ move.T for move in moves.values()]))
+                for (weight, move), whitening in zip(moves.items(), whitenings, strict=True):
+                    last = weight.permute(0, 2, 3, 1)  # as it lies in memory
+                    last.sub_((whitening @ move).view(last.shape), alpha=group["lr"] * 0.2 * max(move.shape) ** 0.5)

@@ -49,7 +49,7 @@ class Objective:
 
         def style(layer: str) -> Tensor:
             wanted = torch.cat([one.grams[layer] for one in styles])
-            bounds = losses.style_loss_bounds(ours[layer], wanted, grams[layer])
+            bounds = losses.style_loss_bounds(grams[layer], wanted, ours[layer][0, 0].numel())
             return bounds.balanced(recipe.detach) if recipe.style_loss == "balanced" else bounds.classic
 
         def moments(layer: str) -> Tensor:

@@ -78,7 +78,17 @@ CLASSIFIER = {
     "paper": ClassifierRecipe(steps=20_000, batch=64, learning_rate=1e-4, all_layers=True),
 }
 GENERATOR = {
-    "bundled": GeneratorRecipe(steps=3600, batch=2, learning_rate=8e-4, muon=1.2e-3, clip=20.0),
+    "bundled": GeneratorRecipe(
+        steps=3600,
+        batch=2,
+        learning_rate=8e-4,
+        muon=1.2e-3,
+        clip=20.0,
+        content=0.82,
+        aesthetic=2.7,
+        adversarial=0.002,
+        adversarial_every=6,
+    ),
     "full": GeneratorRecipe(
         steps=50_000,
         batch=8,

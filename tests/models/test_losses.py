@@ -18,7 +18,7 @@ def features(draw):
 
 @given(features(), features())
 def test_the_classic_loss_lies_within_its_bounds_and_the_balanced_within_0_and_1(result, style):
-    bounds = losses.style_loss_bounds(result, losses.gram(style))
+    bounds = losses.style_loss_bounds(losses.gram(result), losses.gram(style), result[0, 0].numel())
     assert (bounds.lower <= bounds.classic * (1 + 1e-9)).all()
     assert (bounds.classic <= bounds.upper * (1 + 1e-9)).all()
     assert ((bounds.balanced() >= 0) & (bounds.balanced() <= 1 + 1e-9)).all()
@@ -34,7 +34,9 @@ def test_the_balanced_loss_ignores_batch_order_and_common_scale(result, style):
 
 def test_values_worked_out_by_hand():
     result, style = torch.full((1, 1, 2, 2), 2.0), torch.ones(1, 1, 3, 5)  # Gram matrices 4 and 1; N is 4
-    assert [x.item() for x in losses.style_loss_bounds(result, losses.gram(style))] == [9 / 4, 9 / 4, 17 / 4]
+    assert [
+        x.item() for x in losses.style_loss_bounds(losses.gram(result), losses.gram(style), result[0, 0].numel())
+    ] == [9 / 4, 9 / 4, 17 / 4]
     assert balanced_style_loss(result, style).item() == pytest.approx(9 / 17)
 
 

@@ -8,7 +8,7 @@ from aesstyler_cli.engine.backbones import load_vgg, pretrained
 from aesstyler_cli.models import bands, patches
 from aesstyler_cli.models.colour import palette
 from aesstyler_cli.models.imports import from_imagenet
-from aesstyler_cli.models.layers import imagenet
+from aesstyler_cli.models.layers import imagenet, pooled
 
 
 def test_the_five_taps_have_the_stated_shapes(scorer):
@@ -72,10 +72,26 @@ def test_every_phase_lies_on_the_path_to_the_picture(stylizer, phase):
 
 def test_the_equaliser_moves_each_octave_to_the_styles_contrast():
     style = 0.5 + 0.2 * torch.randn(1, 3, 96, 130, generator=torch.Generator().manual_seed(0))
-    equaliser, wanted = bands.Equaliser(), bands.spectrum(style, palette(style))
-    torch.testing.assert_close(equaliser(style, wanted), style)
+    equaliser, wanted = bands.Equaliser(), bands.spectrum(style, palette(style), None)
+    torch.testing.assert_close(equaliser(style, wanted, None), style)
     equaliser.reach.data.fill_(0.25)
     faded = 0.5 + 0.6 * (style - 0.5)
-    assert equaliser(faded, wanted).std().item() == pytest.approx(0.2, rel=0.02)
+    assert equaliser(faded, wanted, None).std().item() == pytest.approx(0.2, rel=0.02)
     flat = torch.full((1, 3, 7, 1), 0.3)
-    torch.testing.assert_close(equaliser(flat, wanted), flat)
+    torch.testing.assert_close(equaliser(flat, wanted, None), flat)
+
+
+def test_the_equaliser_reads_only_what_is_visible():
+    marks = 0.5 + 0.1 * torch.randn(1, 3, 128, 256, generator=torch.Generator().manual_seed(0))
+    opacity = (torch.arange(256) < 64).float().expand(1, 1, 128, 256)
+    cut_out = torch.lerp(torch.full_like(marks, 0.5), marks, opacity)
+    equaliser = bands.Equaliser()
+    as_style = equaliser(marks, bands.spectrum(cut_out, palette(cut_out, opacity), opacity), None)
+    as_photo = equaliser(cut_out, bands.spectrum(marks, palette(marks), None), opacity)[..., :64]
+    assert [as_style.std().item(), as_photo.std().item()] == pytest.approx([0.1, 0.1], rel=0.03)
+
+
+@pytest.mark.parametrize("side", [2, 4, 8])
+def test_pooling_is_torchs(side):
+    picture = torch.rand(2, 3, 37, 50, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(pooled(picture, side), torch.nn.functional.avg_pool2d(picture, side))

@@ -11,8 +11,9 @@ from helpers import COMMAND, PHOTO, PHOTOS, STYLE, STYLES, difference, in_new_pr
 from PIL import ImageEnhance
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
-from aesstyler_cli.io.checkpoints import load_checkpoint
+from aesstyler_cli.io.checkpoints import load_checkpoint, save_checkpoint
 from aesstyler_cli.training.generator import GeneratorJob
+from aesstyler_cli.training.muon import Muon
 
 pytestmark = pytest.mark.usefixtures("hub")
 
@@ -62,6 +63,29 @@ def test_fine_tuning_starts_from_the_bundled_weights_and_refuses_changed_setting
     assert "content = " in cli(*arguments, *settings(content=9), code=1).err
     save(small(STYLE), "photos/new.png")
     assert "contents = 1 pictures" in cli(*arguments, code=1).err
+
+
+def test_a_run_begun_under_release_0_1_resumes(cli, quick):
+    cli(*quick, "--from", "bundled", *settings(content=0.9, aesthetic=1.5, adversarial_every=12))
+    path = Path("runs/generator/state.safetensors")
+    state = load_checkpoint(path, "run")
+    then = state.trained_with["settings"] | {"start_id": "0fd398967e585222"}
+    save_checkpoint(path, "run", state.tensors, {}, {"step": 1, "settings": then}, half=False)
+
+    assert "Resuming at step 1 of 3" in cli(*quick, "--from", "bundled").err
+    assert load_checkpoint(path, "run").trained_with == {"step": 3, "settings": then}
+    assert "holds a run with" in cli(*quick, "--from", "bundled", *settings(aesthetic=2), code=1).err
+
+
+@pytest.mark.parametrize("shape", [(24, 16, 3, 3), (32, 8, 1, 1)])
+def test_muon_steps_equally_far_in_every_direction(shape):
+    weight = torch.zeros(shape, requires_grad=True)
+    scales = torch.logspace(0, -1.5, shape[0]).view(-1, 1, 1, 1)
+    weight.grad = scales * torch.randn(shape, generator=torch.Generator().manual_seed(0))
+    Muon([{"params": [weight], "lr": 1}], {}).step()
+    lengths = torch.linalg.svdvals(weight.detach().flatten(1)) / (0.2 * max(weight.flatten(1).shape) ** 0.5)
+    assert 0.6 < lengths.min() < lengths.max() < 1.25
+    assert (weight * weight.grad).sum() < 0
 
 
 def test_every_part_can_be_switched_off(cli, quick):
