@@ -12,6 +12,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from statistics import fmean, median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from unittest.mock import patch
@@ -84,10 +85,11 @@ def main(photos: Path, artworks: Path, scratch: Path) -> None:
         print(f"{command}: {1000 * spare:.1f} ms a picture, decoding included; {low:.2f} GB, then {high:.2f} GB")
     passes = ["aesstyler_cli.training.generator.GeneratorJob.forward", "torch.Tensor.backward"]
     calls = spans(
-        passes, "train", "generator", scratch / str(MANY), artworks, "-o", scratch / "run", "--set", "steps=41"
+        passes, "train", "generator", scratch / str(MANY), artworks, "-o", scratch / "run", "--set", "steps=61"
     )
-    spare, whole = (1000 * taken / 40 for taken in (between(calls[2:]), calls[-1][1] - calls[2][0]))
-    print(f"a training step: {whole:.0f} ms, {spare:.1f} of them beyond the forward and backward passes")
+    steps = [calls[first : first + 3] for first in range(24, len(calls) - 2, 2)]  # each up to the next one's start
+    spare, whole = [1000 * between(step) for step in steps], fmean(1000 * (step[2][0] - step[0][0]) for step in steps)
+    print(f"a training step: {whole:.0f} ms; beyond its passes, median {median(spare):.1f}, mean {fmean(spare):.1f}")
 
 
 if __name__ == "__main__":

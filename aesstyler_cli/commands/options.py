@@ -5,21 +5,21 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-_SOURCE = "a file or a Hugging Face repository (default: bundled)."
+_SOURCE = "a file, a run's folder or a Hugging Face repository (default: bundled)."
 _WEIGHTS = "Weights and device"
 
 
-def _weights(what: str) -> object:
+def weights(what: str) -> object:
     return Option(help=what, metavar="FILE|REPO", rich_help_panel=_WEIGHTS)
 
 
-Model = Annotated[str | None, _weights(f"The generator: {_SOURCE}")]
-ScorerFile = Annotated[str | None, _weights(f"The aesthetic scorer: {_SOURCE}")]
-CodebookFile = Annotated[str | None, _weights(f"The codebook: {_SOURCE}")]
-ClassifierFile = Annotated[str | None, _weights(f"The artist classifier: dinov2 (a bundled second opinion), {_SOURCE}")]
-Backbone = Annotated[str | None, _weights("The classifier's ImageNet backbone (default: downloaded once).")]
-VGGFile = Annotated[str | None, _weights("VGG's ImageNet weights (default: downloaded once).")]
-DINOFile = Annotated[str | None, _weights("DINOv2-small's weights (default: downloaded once).")]
+Model = Annotated[str | None, weights(f"The generator: {_SOURCE}")]
+ScorerFile = Annotated[str | None, weights(f"The aesthetic scorer: {_SOURCE}")]
+CodebookFile = Annotated[str | None, weights(f"The codebook: {_SOURCE}")]
+ClassifierFile = Annotated[str | None, weights(f"The artist classifier: dinov2 (a bundled second opinion), {_SOURCE}")]
+Backbone = Annotated[str | None, weights("The classifier's ImageNet backbone (default: downloaded once).")]
+VGGFile = Annotated[str | None, weights("VGG's ImageNet weights (default: downloaded once).")]
+DINOFile = Annotated[str | None, weights("DINOv2-small's weights (default: downloaded once).")]
 Device = Annotated[
     str | None,
     Option(help="cuda, cuda:1, mps or cpu (default: the first that is here).", rich_help_panel=_WEIGHTS),

@@ -46,14 +46,16 @@ def stylize(
         int | None,
         Option(help="The result's long side in pixels (default: the photo's).", rich_help_panel=_LOOK),
     ] = None,
-    blend: Annotated[list[Path] | None, Option(help="A further style; repeatable.", rich_help_panel=_LOOK)] = None,
+    blend: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A further style; repeatable.", rich_help_panel=_LOOK)
+    ] = None,
     weights: Annotated[
         str | None,
         Option(metavar="W,W", help="The weights of STYLE and each --blend.", rich_help_panel=_LOOK),
     ] = None,
     mask: Annotated[
         list[Path] | None,
-        Option(help="White where STYLE paints; again for each --blend.", rich_help_panel=_LOOK),
+        Option(metavar="FILE", help="White where STYLE paints; again for each --blend.", rich_help_panel=_LOOK),
     ] = None,
     refine: Annotated[
         int, Option(help="Optimisation steps, such as 30. Downloads VGG-16 once.", rich_help_panel=_LOOK)

@@ -20,7 +20,7 @@ Styles = Annotated[Path, Argument(help="A folder of artworks.")]
 Out = Annotated[Path, Option("--out", "-o", help="The run's folder: weights, state, logs and sheets.")]
 Changes = Annotated[
     list[str] | None,
-    Option("--set", metavar="NAME=VALUE", help="Change one setting of the preset; repeatable."),
+    Option("--set", metavar="NAME=VALUE", help="Change one setting of the preset, such as steps=500; repeatable."),
 ]
 SaveSeconds = Annotated[float, Option(min=0, help="Seconds between checkpoints.")]
 
@@ -47,16 +47,13 @@ def generator(
     start: Annotated[
         str | None, Option("--from", metavar="FILE|REPO|bundled", help="Fine-tune this generator.")
     ] = None,
-    encoder: Annotated[
-        str | None,
-        Option(metavar="FILE|REPO", help="The result of `train encoder` (default: the bundled one)."),
-    ] = None,
+    encoder: Annotated[str | None, options.weights("The result of `train encoder` (default: bundled).")] = None,
     save_seconds: SaveSeconds = 120,
     as_json: options.Json = False,
     scorer: options.ScorerFile = None,
     codebook: Annotated[
         str | None,
-        Option(metavar="FILE|REPO", help="Default: the bundled one if it fits, or one built from STYLES."),
+        options.weights("The codebook (default: the bundled one if it fits, or one built from STYLES)."),
     ] = None,
     vgg: options.VGGFile = None,
     device: options.Device = None,
@@ -96,7 +93,9 @@ def scorer(
         Argument(help="A CSV of image,score, or a folder with ratings.csv or TAD66K's train.csv and test.csv."),
     ],
     images: Annotated[Path | None, Option(help="Where the rated pictures are (default: beside the CSV).")] = None,
-    unrated: Annotated[list[Path] | None, Option(help="A folder of unrated pictures to distil on; repeatable.")] = None,
+    unrated: Annotated[
+        list[Path] | None, Option(metavar="FOLDER", help="A folder of unrated pictures to distil on; repeatable.")
+    ] = None,
     out: Out = Path("runs/scorer"),
     preset: Annotated[str, Option(help="bundled (few ratings, DINOv2 teaches) or tad66k (many).")] = "bundled",
     changes: Changes = None,

@@ -1,7 +1,9 @@
 """Painting many pairs: each style is prepared once, while other threads read and write."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from time import monotonic
 
 from PIL import Image
 
@@ -19,6 +21,7 @@ Paint = Callable[[Image.Image, PreparedStyle], Image.Image]
 
 _MOST_CELLS = 1000
 _CELL = 320
+_BURST = 0.4  # seconds of painting
 
 
 def paint_pairs(
@@ -46,11 +49,23 @@ def paint_pairs(
             yield (content, style), paint(image, ready[style])
 
 
+def _bursts(results: Iterable[tuple[Path, Image.Image]]) -> Iterator[dict[Path, Image.Image]]:
+    burst, start = {}, monotonic()
+    for path, image in results:
+        burst[path] = image
+        if monotonic() - start > _BURST:
+            yield burst
+            burst, start = {}, monotonic()
+    yield burst
+
+
 def write_results(outputs: dict[Pair, Path], prepare: Prepare, paint: Paint, reporter: Reporter) -> Iterator[Path]:
-    results = paint_pairs(list(outputs), prepare, paint, reporter)
-    for (pair, _), written in ahead(lambda result: write_picture(result[1], outputs[result[0]]), results, depth=1):
-        written.result()
-        yield outputs[pair]
+    """Quick results are written several at once: torch's threads all wait for the one that a lone writer displaces."""
+    results = ((outputs[pair], image) for pair, image in paint_pairs(list(outputs), prepare, paint, reporter))
+    with ThreadPoolExecutor() as pool:
+        for burst, written in ahead(lambda new: [*pool.map(write_picture, new.values(), new)], _bursts(results), 1):
+            written.result()
+            yield from burst
 
 
 def draw_grid(plan: Plan, prepare: Prepare, paint: Paint, reporter: Reporter) -> Image.Image:

@@ -3,10 +3,12 @@
 import math
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -23,6 +25,8 @@ from aesstyler_cli.io.reports import Reporter
 from aesstyler_cli.training.muon import Muon
 from aesstyler_cli.training.presets import Recipe
 from aesstyler_cli.training.state import State
+
+_LOG_STEPS = 12  # the log holds each loss's mean over so many
 
 
 @dataclass(frozen=True)
@@ -147,10 +151,11 @@ def train(job: Job) -> dict[str, float]:
         log.flush()
         return figures
 
+    recent: dict[str, list[float]] = defaultdict(list)
     job.train()
     saved_at = time.monotonic()
     for step in run.reporter.track(range(first, recipe.steps), recipe.steps - first, "Training"):
-        torch.manual_seed(job.random(step).integers(2**62))
+        torch.default_generator.manual_seed(int(job.random(step).integers(2**62)))
         with mixed_precision(run.device):
             losses: dict[str, Tensor] = forward(step)
         for optimiser in optimisers:
@@ -171,9 +176,13 @@ def train(job: Job) -> dict[str, float]:
             group["lr"] = rate * _rate(step, recipe.steps)
         for optimiser in optimisers:
             optimiser.step()
-        if log is not None:
-            for name, loss in losses.items():
-                log.add_scalar(f"loss/{name}", loss.item(), step)
+        for name, loss in losses.items():
+            recent[name].append(loss.item())
+        if (step + 1) % _LOG_STEPS == 0 or step + 1 == recipe.steps:
+            if log is not None:
+                for name, values in recent.items():
+                    log.add_scalar(f"loss/{name}", fmean(values), step)
+            recent.clear()
     figures = save(recipe.steps)
     if log is not None:
         log.close()
