@@ -143,7 +143,8 @@ def train(job: Job) -> dict[str, float]:
             figures, sheet = job.review()
             figures |= job.final_figures() if step == recipe.steps else {}
         job.train()
-        job.export(state.settings | {"step": step} | figures)
+        named = {f"validation_{name}" if name in state.settings else name: value for name, value in figures.items()}
+        job.export(state.settings | {"step": step} | named)  # a loss's figure must not hide its weight
         if sheet is not None:
             write_picture(sheet, run.folder / "sheets" / f"{step:07d}.jpg")
         for name, value in figures.items():

@@ -56,6 +56,8 @@ def test_fine_tuning_starts_from_the_bundled_weights_and_refuses_changed_setting
     arguments = [*quick, "--from", "bundled", *settings(learning_rate=2e-5)]
     assert "bad.jpg" in cli(*arguments).err
     assert pixels("runs/generator/sheets/0000003.jpg").std() > 30
+    record = load_checkpoint("runs/generator", "generator").trained_with
+    assert record["moments"] == 2 != record["validation_moments"]
     cli("stylize", PHOTO, STYLE, "-o", "before.png")
     cli("stylize", PHOTO, STYLE, "-o", "after.png", "--model", "runs/generator")
     assert 0 < difference("before.png", "after.png") < 5
