@@ -5,6 +5,7 @@ python benchmarks/commands.py LARGE_PHOTO FOLDER_OF_200_PHOTOS
 
 import random
 import sys
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -13,15 +14,17 @@ from tempfile import TemporaryDirectory
 from common import COMMAND, STYLE, photo, process, seconds
 
 
-def typical(*arguments: object) -> float:
-    return median(process(*arguments)[0] for _ in range(5))
+def typical(*commands: Sequence[object]) -> list[float]:
+    """Each command's median seconds. They take turns, so that a machine's drift falls on all alike."""
+    rounds = [[process(*command)[0] for command in commands] for _ in range(7)]
+    return [median(times) for times in zip(*rounds, strict=True)]
 
 
 def start_up(large: Path, folder: Path) -> float:
     photo(large, (512, 512)).save(folder / "small.jpg")
-    cold = typical(*COMMAND, "stylize", folder / "small.jpg", STYLE, "-o", folder / "out.png")
-    print(f"--help: {typical(*COMMAND, '--help'):.2f} s")
-    print(f"stylize at 512 x 512: {cold:.2f} s; import torch: {typical(sys.executable, '-c', 'import torch'):.2f} s")
+    stylize = [*COMMAND, "stylize", folder / "small.jpg", STYLE, "-o", folder / "out.png"]
+    cold, torch, usage = typical(stylize, [sys.executable, "-c", "import torch"], [*COMMAND, "--help"])
+    print(f"stylize at 512 x 512: {cold:.2f} s; import torch: {torch:.2f} s; --help: {usage:.2f} s")
     return cold
 
 
@@ -40,15 +43,18 @@ def folders(photos: Path, folder: Path, cold: float) -> None:
         photo(path, (512, 512)).save(folder / "200" / f"{path.stem}.jpg", quality=92)
     stylizer, contents = Stylizer(), [photo(path, (512, 512)) for path in (folder / "200").iterdir()]
     style = stylizer.prepare(STYLE)
-    alone = sum(seconds(partial(stylizer.stylize, content, style)) for content in contents)
-    taken = process(*COMMAND, "stylize", folder / "200", STYLE, "-o", folder / "results")[0] - cold
-    print(f"200 photos, without start-up: {taken:.1f} s, {taken / alone:.2f}x the painting alone")
+    ratios = []
+    for _ in range(3):
+        alone = sum(seconds(partial(stylizer.stylize, content, style)) for content in contents)
+        taken = process(*COMMAND, "stylize", folder / "200", STYLE, "-o", folder / "results")[0] - cold
+        ratios.append(taken / alone)
+    print(f"200 photos, without start-up: {median(ratios):.2f}x the painting alone, of", *map("{:.2f}".format, ratios))
 
 
 def study(folder: Path) -> None:
     rows = (f"p{row // 20},q{row % 20},{','.join(random.sample('ABCDEF', 3))}\n" for row in range(100_000))
     (folder / "answers.csv").write_text("participant,question,first,second,third\n" + "".join(rows))
-    print(f"study-score on 100,000 answers: {typical(*COMMAND, 'study-score', folder / 'answers.csv'):.2f} s")
+    print(f"study-score on 100,000 answers: {typical([*COMMAND, 'study-score', folder / 'answers.csv'])[0]:.2f} s")
 
 
 if __name__ == "__main__":

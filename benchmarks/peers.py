@@ -61,7 +61,7 @@ def main() -> None:
     methods = {name: load(name) for name in (*large, *options.peer)}
     small = photo(options.photo, (512, 512))
     report("512 x 512, new style", medians({n: lambda m=m: m(style)(small) for n, m in methods.items()}, 25))
-    for size, names, repeats in (((512, 512), methods, 25), ((1920, 1080), methods, 5), (UHD, large, 3)):
+    for size, names, repeats in (((512, 512), methods, 25), ((1920, 1080), methods, 10), (UHD, large, 3)):
         content = photo(options.photo, size)
         works = {name: partial(methods[name](style), content) for name in names}
         report(f"{size[0]} x {size[1]}, style prepared", medians(works, repeats))
