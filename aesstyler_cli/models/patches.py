@@ -78,7 +78,7 @@ def scales(groups: list[Group]) -> tuple[Tensor, Tensor]:
     """The centre and gain that make one picture's descriptions comparable with another's."""
     centres, gains = [], []
     for channels, weight, floor in groups:
-        cells = rows(channels).flatten(0, 1)
+        cells = rows(channels)[0]
         centres.append(cells.mean(0))
         variance = (cells - centres[-1]).square().mean() + floor
         gains.append((weight * (variance * cells.shape[1]).rsqrt()).expand(cells.shape[1]))

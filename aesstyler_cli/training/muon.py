@@ -25,8 +25,10 @@ class Muon(torch.optim.Optimizer):
     """Steps equally far in every direction of a layer's momentum. Its rate is on AdamW's scale."""
 
     def _ahead(self, weight: Tensor, gradient: Tensor) -> Tensor:
-        momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))
-        return gradient.lerp(momentum.lerp_(gradient, 0.1), 0.9).permute(0, 2, 3, 1).flatten(1)
+        state = self.state[weight]
+        if not state:
+            state["momentum"] = torch.zeros_like(weight)
+        return gradient.lerp(state["momentum"].lerp_(gradient, 0.1), 0.9).permute(0, 2, 3, 1).flatten(1)
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
