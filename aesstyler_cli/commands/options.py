@@ -25,6 +25,7 @@ Device = Annotated[
     Option(help="cuda, cuda:1, mps or cpu (default: the first that is here).", rich_help_panel=_WEIGHTS),
 ]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
+Force = Annotated[bool, Option("--force", help="Replace a file that AesStyler did not write, but never an input.")]
 Seed = Annotated[int, Option(min=0, help="Seeds every random choice.")]
 ContentDir = Annotated[Path, Option(help="The photos.")]
 StyleDir = Annotated[Path, Option(help="The artworks, as <artist>/<work> or <artist>_<title>.jpg.")]

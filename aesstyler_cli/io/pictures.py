@@ -13,20 +13,18 @@ from PIL import Image, ImageCms, ImageFile, ImageOps, PngImagePlugin, Unidentifi
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.files import atomic, check_suffix
+from aesstyler_cli.io.kinds import SHEET, Kind, picture_mark
 
 Source = str | os.PathLike[str] | Image.Image
 
 MAX_PIXELS = 250_000_000
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
 SUFFIXES |= {".heic", ".heif", ".hif", ".avif"}
-_MARK = "AesStyler"  # how a later run tells results from inputs
-_PNG_TEXT = PngImagePlugin.PngInfo()
-_PNG_TEXT.add_text("Software", _MARK)
-_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0, "comment": _MARK}
+_JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
 _TIFF = {"format": "TIFF", "compression": "tiff_lzw"}
 _WRITERS: dict[str, dict[str, Any]] = {
     # Brushwork has no long repeats: run-length coding is as small as zlib's default, and far quicker.
-    ".png": {"format": "PNG", "compress_type": zlib.Z_RLE, "pnginfo": _PNG_TEXT},
+    ".png": {"format": "PNG", "compress_type": zlib.Z_RLE},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".webp": {"format": "WEBP", "quality": 95},
@@ -34,6 +32,11 @@ _WRITERS: dict[str, dict[str, Any]] = {
     ".tif": _TIFF,
     ".tiff": _TIFF,
 }
+_XMP = (
+    '<x:xmpmeta xmlns:x="adobe:ns:meta/"><rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">'
+    '<rdf:Description rdf:about="" xmlns:xmp="http://ns.adobe.com/xap/1.0/" xmp:CreatorTool="{}"/>'
+    "</rdf:RDF></x:xmpmeta>"
+)
 _LONGEST_SIDE = {"JPEG": 65_500, "WEBP": 16_383, "AVIF": 16_384}
 _DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
 _BITS_PER_SAMPLE = 258  # a TIFF tag
@@ -133,23 +136,29 @@ def check_format(path: Path | None) -> None:
     check_suffix(path, _WRITERS)
 
 
-def write_picture(image: Image.Image, path: Path) -> None:
-    """JPEG has no transparency, so there the picture is laid on white."""
+def write_picture(image: Image.Image, path: Path, kind: Kind = SHEET) -> None:
+    """Write a picture that is marked as of its kind. JPEG has no transparency, so there it is laid on white."""
     check_format(path)
     settings = _WRITERS[path.suffix.lower()]
     if max(image.size) > (limit := _LONGEST_SIDE.get(settings["format"], MAX_PIXELS)):
         raise InputError(f"{path}: {settings['format']} holds at most {limit} pixels a side; use .png")
     with atomic(path) as draft:
-        (flatten(image) if settings is _JPEG else image).save(draft, **settings)
+        (flatten(image) if settings is _JPEG else image).save(
+            draft, **settings, **_marked(settings["format"], kind.mark)
+        )
+
+
+def _marked(form: str, mark: str) -> dict[str, Any]:
+    """Where each format keeps the name of the program that wrote it."""
+    if form == "PNG":
+        text = PngImagePlugin.PngInfo()
+        text.add_text("Software", mark)
+        return {"pnginfo": text}
+    return {"JPEG": {"comment": mark}, "TIFF": {"software": mark}}.get(form) or {"xmp": _XMP.format(mark).encode()}
 
 
 def is_our_own(path: Path) -> bool:
-    """Whether `write_picture` wrote this PNG or JPEG file."""
-    try:
-        with Image.open(path) as image:
-            return image.info.get("Software") == _MARK or image.info.get("comment") == _MARK.encode()
-    except (*_DECODING_ERRORS, Image.DecompressionBombError):
-        return False
+    return bool(picture_mark(path))
 
 
 def scaled(size: tuple[int, int], factor: float) -> tuple[int, int]:
