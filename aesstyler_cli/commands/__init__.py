@@ -2,6 +2,9 @@
 
 import atexit
 import gc
+import io
+import logging
+import signal
 import sys
 import warnings
 from collections.abc import Callable
@@ -22,7 +25,7 @@ from aesstyler_cli.commands import (
     train,
 )
 from aesstyler_cli.commands.terminal import say
-from aesstyler_cli.errors import InputError
+from aesstyler_cli.errors import InputError, is_out_of_memory
 
 app = Typer(
     help="Paint any photo in the style of any artwork, and measure the results.",
@@ -43,12 +46,30 @@ app.add_typer(train.app, name="train", rich_help_panel="Weights")
 
 
 def main() -> None:
-    # Searching all of torch's objects for cycles, while it loads and again at exit, is a third of a short command.
-    gc.set_threshold(5000, 20, 1000)
-    atexit.register(gc.freeze)
-    warnings.filterwarnings("ignore", module="PIL")  # odd metadata, and sizes that the reader refuses itself
+    _set_up_process()
     try:
         app(prog_name="aesstyler")
     except (InputError, OSError) as error:
         say(f"Error: {error}")
         sys.exit(1)
+    except (MemoryError, RuntimeError) as error:
+        if not is_out_of_memory(error):
+            raise
+        say("Error: there is not enough memory; close other programs, or try another --device")
+        sys.exit(1)
+
+
+def _set_up_process() -> None:
+    """Settings that hold for the whole process, which the library must leave to the program that imports it."""
+    from PIL import Image
+
+    # Searching all of torch's objects for cycles, while it loads and again at exit, is a third of a short command.
+    gc.set_threshold(5000, 20, 1000)
+    atexit.register(gc.freeze)
+    Image.MAX_IMAGE_PIXELS = None  # the reader has a limit of its own, above what 200 MP phones take
+    warnings.filterwarnings("ignore", module="PIL")  # odd metadata, which the reader passes over
+    logging.getLogger("tifffile").disabled = True  # the same
+    warnings.showwarning = lambda message, *_, **__: say(f"Warning: {message}")
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # unwinding removes any draft
+    if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")  # a Windows redirect would use a code page

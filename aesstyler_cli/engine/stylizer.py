@@ -19,6 +19,7 @@ from aesstyler_cli.engine.scorer import Scorer
 from aesstyler_cli.engine.styles import fit_style, for_tanet, split_alpha
 from aesstyler_cli.errors import InputError, check_range
 from aesstyler_cli.io.checkpoints import Weights
+from aesstyler_cli.io.decoding import source_name
 from aesstyler_cli.io.pictures import MAX_PIXELS, Source, read_picture, resize, scaled
 from aesstyler_cli.io.reports import SILENT, Reporter
 from aesstyler_cli.models.colour import palette, recolour
@@ -65,7 +66,7 @@ class Stylizer:
         check_range("the style scale", scale, *_SCALES)
         image = read_picture(style)
         if image.mode == "RGBA" and image.getbbox() is None:
-            raise InputError(f"{'the style' if isinstance(style, Image.Image) else style}: is wholly transparent")
+            raise InputError(f"{source_name(style, 'style')}: is wholly transparent")
         picture, opacity = fit_style(image, self.device, min(1, scale))
         analysis = self.generator.analyse(picture, self.apnet(for_tanet(picture)), self.codebook, opacity)
         return PreparedStyle(picture, opacity, self.generator.prepare(analysis), scale, image)

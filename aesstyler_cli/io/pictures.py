@@ -1,34 +1,34 @@
 """The one reader and the one writer of pictures."""
 
 import io
-import os
 import zlib
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pi_heif
-from PIL import Image, ImageCms, ImageFile, ImageOps, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from aesstyler_cli.errors import InputError
+from aesstyler_cli.io.arrays import eight_bit, white_level
+from aesstyler_cli.io.colour_spaces import to_srgb
+from aesstyler_cli.io.decoding import MAX_PIXELS as MAX_PIXELS
+from aesstyler_cli.io.decoding import Source as Source
+from aesstyler_cli.io.decoding import decoded
 from aesstyler_cli.io.files import atomic, check_suffix
-from aesstyler_cli.io.kinds import SHEET, Kind, picture_mark
+from aesstyler_cli.io.kinds import SHEET, Kind
+from aesstyler_cli.io.metadata import Tags, exif_for, upright
 
-Source = str | os.PathLike[str] | Image.Image
-
-MAX_PIXELS = 250_000_000
 SUFFIXES = {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"}
 SUFFIXES |= {".heic", ".heif", ".hif", ".avif"}
 _JPEG = {"format": "JPEG", "quality": 95, "subsampling": 0}
 _TIFF = {"format": "TIFF", "compression": "tiff_lzw"}
-_WRITERS: dict[str, dict[str, Any]] = {
+WRITERS: dict[str, dict[str, Any]] = {
     # Brushwork has no long repeats: run-length coding is as small as zlib's default, and far quicker.
     ".png": {"format": "PNG", "compress_type": zlib.Z_RLE},
     ".jpg": _JPEG,
     ".jpeg": _JPEG,
     ".webp": {"format": "WEBP", "quality": 95},
-    ".avif": {"format": "AVIF", "quality": 90},
+    ".avif": {"format": "AVIF", "quality": 90, "advanced": {"alpha:lossless": "1"}},
     ".tif": _TIFF,
     ".tiff": _TIFF,
 }
@@ -38,38 +38,19 @@ _XMP = (
     "</rdf:RDF></x:xmpmeta>"
 )
 _LONGEST_SIDE = {"JPEG": 65_500, "WEBP": 16_383, "AVIF": 16_384}
-_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, RuntimeError)
-_BITS_PER_SAMPLE = 258  # a TIFF tag
-
-pi_heif.register_heif_opener()
-if Image.MAX_IMAGE_PIXELS is not None:  # Pillow's own limit lies below what 200 MP phones take
-    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+_WHITE_IS_ZERO, _UNSIGNED = 0, (1,)  # a TIFF's photometric interpretation, and its sample format
 
 
 def read_picture(source: Source) -> Image.Image:
-    """An upright 8-bit sRGB picture without metadata: RGBA if any of it is transparent, otherwise RGB."""
-    name = "the picture" if isinstance(source, Image.Image) else os.fspath(source)
-    too_large = InputError(f"{name}: is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
-    try:
-        if isinstance(source, Image.Image):
-            if not 0 < source.width * source.height <= MAX_PIXELS:
-                raise too_large if all(source.size) else InputError(f"{name}: has no pixels")
-            return _plain(ImageOps.exif_transpose(source))
-        with Path(source).open("rb") as stream:
-            image = Image.open(stream)
-            if image.width * image.height > MAX_PIXELS:
-                raise too_large
-            ImageOps.exif_transpose(image, in_place=True)
-            return _plain(image)
-    except InputError:
-        raise
-    except Image.DecompressionBombError as error:
-        raise too_large from error
-    except UnidentifiedImageError as error:
-        raise InputError(f"{name}: is not a picture, or is damaged") from error
-    except _DECODING_ERRORS as error:
-        cause = getattr(error, "strerror", None) or " ".join(str(error).split())
-        raise InputError(f"{name}: cannot be read ({cause})") from error
+    """An upright 8-bit sRGB picture with no metadata but its DPI: RGBA if any of it is transparent, otherwise RGB."""
+    with decoded(source) as original:
+        image, alpha = eight_bit_planes(original)
+        image = to_srgb(image, original.info)
+        if image.mode != "RGB" or (alpha and image is original):
+            image = image.convert("RGB")
+        if alpha:
+            image.putalpha(alpha)
+        return upright(image, original)
 
 
 def read_opaque(source: Source) -> Image.Image:
@@ -85,8 +66,8 @@ def flatten(image: Image.Image) -> Image.Image:
     return paper
 
 
-def _plain(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
+def eight_bit_planes(image: Image.Image) -> tuple[Image.Image, Image.Image | None]:
+    """A decoded picture's colours as L, RGB or CMYK, and its opacity if any of it is transparent."""
     if image.mode.startswith("I") or image.mode == "F":
         image = _eight_bit_grey(image)
     alpha = None
@@ -97,55 +78,53 @@ def _plain(image: Image.Image) -> Image.Image:
         image = image.convert("L" if grey else "RGB")
     if image.mode not in ("L", "RGB", "CMYK"):
         image = image.convert("RGB")
-    if profile and (transform := _to_srgb(profile, image.mode)):
-        image = transform.apply(image)
-    if image.mode != "RGB" or isinstance(image, ImageFile.ImageFile):  # a copy lets go of the file
-        image = image.convert("RGB")
-    if alpha is not None and alpha.getextrema() != (255, 255):
-        image.putalpha(alpha)
-    image.info = {}
-    image.getexif().clear()
-    return image
+    return image, None if alpha is None or alpha.getextrema() == (255, 255) else alpha
 
 
 def _eight_bit_grey(image: Image.Image) -> Image.Image:
-    """Pillow's `convert` clips deep greys instead of scaling them."""
-    values = np.asarray(image)
-    if image.mode == "F":
-        return Image.fromarray((np.nan_to_num(values).clip(0, 1) * 255).round().astype(np.uint8))
-    bits = getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, (16,))[0]
-    grey = Image.fromarray((values >> (bits - 8)).clip(0, 255).astype(np.uint8))
+    """Pillow leaves deep greys as the file stores them."""
+    values, tags = np.asarray(image), getattr(image, "tag_v2", {})
+    bits = tags.get(ExifTags.Base.BitsPerSample, (32,))[0]
+    unsigned = bool(tags) and tags.get(ExifTags.Base.SampleFormat, _UNSIGNED) == _UNSIGNED
+    if unsigned and image.mode == "I":
+        values = values.view(np.uint32)
+    grey = eight_bit(values, 2 ** (bits if unsigned else bits - 1) - 1 if bits <= 16 else white_level(values))
+    if tags.get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO:
+        grey = ImageOps.invert(grey)
     if "transparency" in image.info:
         grey.putalpha(Image.fromarray(values != image.info["transparency"]))
     return grey
 
 
-@lru_cache(maxsize=16)
-def _to_srgb(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
-    """None where the profile is sRGB already, or is one that viewers ignore (damaged, or another mode's)."""
-    try:
-        transform = ImageCms.buildTransform(io.BytesIO(profile), ImageCms.createProfile("sRGB"), mode, "RGB")
-    except ImageCms.PyCMSError:
-        return None
-    probe = Image.frombytes(mode, (64, 64), np.random.default_rng(0).bytes(64 * 64 * 4))
-    change = np.asarray(transform.apply(probe), dtype=int) - np.asarray(probe.convert("RGB"))
-    return transform if np.abs(change).max() > 1 else None
-
-
 def check_format(path: Path | None) -> None:
-    check_suffix(path, _WRITERS)
+    check_suffix(path, WRITERS)
 
 
 def write_picture(image: Image.Image, path: Path, kind: Kind = SHEET) -> None:
-    """Write a picture that is marked as of its kind. JPEG has no transparency, so there it is laid on white."""
-    check_format(path)
-    settings = _WRITERS[path.suffix.lower()]
-    if max(image.size) > (limit := _LONGEST_SIDE.get(settings["format"], MAX_PIXELS)):
-        raise InputError(f"{path}: {settings['format']} holds at most {limit} pixels a side; use .png")
+    """Write a picture in the format of its extension, marked as of its kind."""
+    data = encode_picture(image, path, kind.mark)
     with atomic(path) as draft:
-        (flatten(image) if settings is _JPEG else image).save(
-            draft, **settings, **_marked(settings["format"], kind.mark)
-        )
+        draft.write_bytes(data)
+
+
+def encode_picture(
+    image: Image.Image, path: Path, mark: str, tags: Tags | None = None, jpeg_quality: int | None = None
+) -> bytes:
+    """The bytes of the file `path`, with the picture's DPI. JPEG has no transparency, so there it is laid on white."""
+    check_format(path)
+    settings = dict(WRITERS[path.suffix.lower()])
+    form, dpi = settings["format"], image.info.get("dpi")
+    if max(image.size) > (limit := _LONGEST_SIDE.get(form, MAX_PIXELS)):
+        raise InputError(f"{path}: {form} holds at most {limit} pixels a side; use .png")
+    if form == "JPEG":
+        image, settings["quality"] = flatten(image), jpeg_quality or settings["quality"]
+    if dpi:
+        settings["dpi"] = dpi
+    if (exif := exif_for(form, tags or {}, dpi)) or tags:
+        settings["exif"] = exif.tobytes()
+    data = io.BytesIO()
+    image.save(data, **settings, **_marked(form, mark))
+    return data.getvalue()
 
 
 def _marked(form: str, mark: str) -> dict[str, Any]:
@@ -155,10 +134,6 @@ def _marked(form: str, mark: str) -> dict[str, Any]:
         text.add_text("Software", mark)
         return {"pnginfo": text}
     return {"JPEG": {"comment": mark}, "TIFF": {"software": mark}}.get(form) or {"xmp": _XMP.format(mark).encode()}
-
-
-def is_our_own(path: Path) -> bool:
-    return bool(picture_mark(path))
 
 
 def scaled(size: tuple[int, int], factor: float) -> tuple[int, int]:

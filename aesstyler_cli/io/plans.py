@@ -8,7 +8,8 @@ from pathlib import Path
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.collections import find_pictures, folded, pair_name, unique_stems
 from aesstyler_cli.io.files import check_outputs, file_identity
-from aesstyler_cli.io.pictures import check_format, is_our_own
+from aesstyler_cli.io.kinds import picture_mark
+from aesstyler_cli.io.pictures import check_format
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ def _inputs(path: Path, out_folder: Path) -> list[Path]:
     """Where results are written among the inputs, those of earlier runs are not inputs."""
     paths = find_pictures(path, recursive=False)
     if path.is_dir() and file_identity(path) == file_identity(out_folder):
-        paths = [one for one in paths if not is_our_own(one)]
+        paths = [one for one in paths if not picture_mark(one)]
         if not paths:
             raise InputError(f"{path}: holds only earlier results; to paint them again, choose another --out")
     return paths

@@ -1,4 +1,5 @@
 import io
+import os
 import struct
 import zlib
 
@@ -56,13 +57,12 @@ def test_a_callers_image_is_left_alone():
 
 
 @pytest.mark.parametrize("side", [16_000, 60_000])
-def test_a_picture_past_the_limit_is_refused_from_its_header(tmp_path, side):
+def test_a_picture_past_the_limit_is_refused_from_its_header(cli, tmp_path, side):
     data = bytearray(save(Image.new("L", (1, 1)), tmp_path / "a.png").read_bytes())
     data[16:24] = struct.pack(">II", side, side)
     data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
     (tmp_path / "a.png").write_bytes(data)
-    with pytest.raises(InputError, match=r"a\.png.*250 megapixels"):
-        read_picture(tmp_path / "a.png")
+    assert "a.png: is larger than the limit of 250 megapixels" in cli.refuses("score", "a.png")
 
 
 @pytest.mark.parametrize("suffix", [".png", ".jpg", ".webp", ".tif", ".avif"])
@@ -82,12 +82,11 @@ def test_jpeg_lays_transparency_on_white(tmp_path):
 
 @pytest.mark.parametrize("mishap", [KeyboardInterrupt(), OSError(28, "No space left on device")])
 def test_an_interrupted_write_keeps_the_old_file_and_leaves_nothing(tmp_path, monkeypatch, mishap):
-    def fail(self, path, **_):
-        path.write_bytes(b"half")
+    def fail(_):
         raise mishap
 
     (tmp_path / "a.png").write_bytes(b"old")
-    monkeypatch.setattr(Image.Image, "save", fail)
+    monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises((KeyboardInterrupt, InputError)):
         write_picture(small(PHOTO), tmp_path / "a.png")
     assert [path.read_bytes() for path in tmp_path.iterdir()] == [b"old"]
