@@ -25,6 +25,12 @@ Changes = Annotated[
 SaveSeconds = Annotated[float, Option(min=0, help="Seconds between checkpoints.")]
 
 
+def _check(out: Path, network: str, force: bool, *sources: str | None) -> None:
+    from aesstyler_cli.training.folder import check_folder
+
+    check_folder(out, network, sources, force)
+
+
 def _train(make: Callable[["Run"], "Job"], out: Path, device: str | None, seconds: float, as_json: bool) -> None:
     from aesstyler_cli.training.loop import start_run, train
 
@@ -50,6 +56,7 @@ def generator(
     encoder: Annotated[str | None, options.weights("The result of `train encoder` (default: bundled).")] = None,
     save_seconds: SaveSeconds = 120,
     as_json: options.Json = False,
+    force: options.Force = False,
     scorer: options.ScorerFile = None,
     codebook: Annotated[
         str | None,
@@ -63,6 +70,7 @@ def generator(
     from aesstyler_cli.training.sources import Sources
     from aesstyler_cli.training.upgrades import generator_recipe
 
+    _check(out, "generator", force, start, encoder)
     recipe = generator_recipe(out, preset, changes or [])
     sources = Sources(start, encoder, scorer, codebook, vgg)
     _train(lambda run: GeneratorJob(recipe, run, contents, styles, sources), out, device, save_seconds, as_json)
@@ -76,12 +84,14 @@ def encoder(
     changes: Changes = None,
     save_seconds: SaveSeconds = 120,
     as_json: options.Json = False,
+    force: options.Force = False,
     vgg: options.VGGFile = None,
     device: options.Device = None,
 ) -> None:
     """Distil the slim encoder from VGG-16."""
     from aesstyler_cli.training.encoder import EncoderJob
 
+    _check(out, "encoder", force, vgg)
     recipe = presets.choose(presets.ENCODER, "bundled", changes or [])
     _train(lambda run: EncoderJob(recipe, run, contents, styles, vgg), out, device, save_seconds, as_json)
 
@@ -101,14 +111,15 @@ def scorer(
     changes: Changes = None,
     save_seconds: SaveSeconds = 120,
     as_json: options.Json = False,
+    force: options.Force = False,
     device: options.Device = None,
 ) -> None:
     """Fit TANet to people's ratings."""
-    from aesstyler_cli.io.ratings import read_ratings
     from aesstyler_cli.training.scorer import ScorerJob
 
-    recipe, rated = presets.choose(presets.SCORER, preset, changes or []), read_ratings(ratings, images)
-    _train(lambda run: ScorerJob(recipe, run, rated, unrated or []), out, device, save_seconds, as_json)
+    _check(out, "scorer", force)
+    recipe = presets.choose(presets.SCORER, preset, changes or [])
+    _train(lambda run: ScorerJob(recipe, run, ratings, images, unrated or []), out, device, save_seconds, as_json)
 
 
 @app.command()
@@ -119,11 +130,13 @@ def classifier(
     changes: Changes = None,
     save_seconds: SaveSeconds = 600,
     as_json: options.Json = False,
+    force: options.Force = False,
     backbone: options.Backbone = None,
     device: options.Device = None,
 ) -> None:
     """Train the artist classifier behind the deception rate."""
     from aesstyler_cli.training.classifier import classifier_job
 
+    _check(out, "classifier", force, backbone)
     recipe = presets.choose(presets.CLASSIFIER, preset, changes or [])
     _train(lambda run: classifier_job(recipe, run, works, backbone), out, device, save_seconds, as_json)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import torch
 from torch import nn
 
-from aesstyler_cli.errors import InputError
+from aesstyler_cli.errors import InputError, is_out_of_memory
 from aesstyler_cli.io.checkpoints import Weights, with_weights
 from aesstyler_cli.io.hub import foreign_weights
 from aesstyler_cli.models.classifier import DINOv2, VGGStatistics, WholeVGG
@@ -19,16 +19,27 @@ REPOSITORIES = {
     "mobilenetv2": "timm/mobilenetv2_100.ra_in1k",
     "resnet18": "timm/resnet18.a1_in1k",
 }
+# The commits that the bundled weights were trained with, so that a later upload changes no figure.
+_REVISIONS = {
+    "vgg16": "b8d8aa2dd860af9233c8c67385a8097fd6c35d3f",
+    "dinov2": "4610ca143709d58a633b6397a74412c2c3842454",
+    "mobilenetv2": "5afa12513b048c79b9147a5d210e9bdc50035481",
+    "resnet18": "491b427b45c94c7fb0e78b5474cc919aff584bbf",
+}
 
 
 @contextmanager
 def pretrained(name: str, source: Weights = None) -> Iterator[dict[str, torch.Tensor]]:
     """Yield a network's weights. If they do not fit what the block builds, the file is blamed."""
-    weights = foreign_weights(source or REPOSITORIES[name])
+    weights = foreign_weights(source) if source else foreign_weights(REPOSITORIES[name], _REVISIONS.get(name))
     try:
         yield weights
     except (RuntimeError, KeyError) as error:
-        raise InputError(f"{source}: does not hold the weights of {name} ({REPOSITORIES[name]})") from error
+        if is_out_of_memory(error):
+            raise
+        raise InputError(
+            f"{source or REPOSITORIES[name]}: does not hold the weights of {name} ({REPOSITORIES[name]})"
+        ) from error
 
 
 def load_vgg(depth: int = 16, source: Weights = None) -> VGG:

@@ -9,7 +9,8 @@ from PIL import Image
 
 from aesstyler_cli.engine.devices import Device, choose_device, to_tensor
 from aesstyler_cli.engine.loading import build_tanet
-from aesstyler_cli.errors import InputError
+from aesstyler_cli.errors import InputError, is_out_of_memory
+from aesstyler_cli.io import kinds
 from aesstyler_cli.io.checkpoints import Weights, load_checkpoint, save_checkpoint
 from aesstyler_cli.io.collections import batches, stream
 from aesstyler_cli.io.files import check_outputs
@@ -43,11 +44,13 @@ class Scorer:
         return self.tanet(to_tensor(images, self.device)).tolist()
 
 
-def convert_official(official: Path, out: Path) -> None:
-    check_outputs([out], [official])
+def convert_official(official: Path, out: Path, force: bool = False) -> None:
+    check_outputs([(out, kinds.checkpoint("scorer"))], [official], force)
     try:
         tanet = from_official(foreign_weights(official))
     except (KeyError, RuntimeError) as error:
+        if is_out_of_memory(error):
+            raise
         raise InputError(f"{official}: is not the official TANet checkpoint for TAD66K") from error
     source = {"converted_from": official.name}
     save_checkpoint(out, "scorer", tanet.state_dict(), {"constant_theme": True}, source, half=False)

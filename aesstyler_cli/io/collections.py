@@ -12,15 +12,19 @@ from typing import TypeVar
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.files import file_identity
+from aesstyler_cli.io.kinds import PLOT, SHEET, picture_mark
 from aesstyler_cli.io.pictures import SUFFIXES
 from aesstyler_cli.io.reports import Reporter
 
 T = TypeVar("T")
 U = TypeVar("U")
 
+RUN_STATE, RUN_SHEETS = "state.safetensors", "sheets"  # in a training run's folder
+_LONGEST_NAME = 250  # bytes; file systems allow 255, with the extension
+
 
 def find_pictures(path: Path, recursive: bool = True) -> list[Path]:
-    """A file itself, or a folder's pictures in name order, without hidden files and folders."""
+    """A file itself, or a folder's pictures in name order, without hidden ones and training runs' sheets."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if not path.is_dir():
@@ -32,12 +36,20 @@ def find_pictures(path: Path, recursive: bool = True) -> list[Path]:
             subfolders.clear()
             continue
         visited.add(identity)
+        if RUN_STATE in names and RUN_SHEETS in subfolders:
+            subfolders.remove(RUN_SHEETS)
         subfolders[:] = sorted(name for name in subfolders if recursive and not name.startswith("."))
         files = (Path(folder, name) for name in names if not name.startswith("."))
         found += (file for file in files if file.suffix.lower() in SUFFIXES)
     if not found:
         raise InputError(f"{path}: holds no pictures")
     return sorted(found)
+
+
+def without_figures(paths: list[Path]) -> list[Path]:
+    """Our plots and sheets that lie among pictures are not part of the collection."""
+    figures = (SHEET.mark.split(), PLOT.mark.split())
+    return [path for path in paths if picture_mark(path)[:2] not in figures] or paths
 
 
 def folded(name: str) -> str:
@@ -64,7 +76,15 @@ def unique_stems(paths: Sequence[Path]) -> dict[Path, str]:
 
 
 def pair_name(content_stem: str, style_stem: str) -> str:
-    return f"{content_stem}__{style_stem}"
+    name = f"{content_stem}__{style_stem}"
+    return name if len(os.fsencode(name)) <= _LONGEST_NAME else f"{shortened(content_stem)}__{shortened(style_stem)}"
+
+
+def shortened(stem: str) -> str:
+    """A stem that takes at most half of a name. A hash stands for what is cut off."""
+    data, most = os.fsencode(stem), _LONGEST_NAME // 2 - 1
+    ending = f"~{hashlib.sha256(data).hexdigest()[:8]}"
+    return stem if len(data) <= most else data[: most - len(ending)].decode(errors="ignore") + ending
 
 
 def hold_out(items: Iterable[T], name: Callable[[T], str], most: int = 2000) -> tuple[list[T], list[T]]:

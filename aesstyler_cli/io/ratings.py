@@ -10,6 +10,10 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.tables import read_table
 
 _SPREAD = 0.1  # a standard deviation of ratings, on the scorer's scale
+_TABLES = ("ratings.csv", "train.csv", "test.csv")
+_FOLDERS = (".", "merge", "labels/merge")  # TAD66K keeps its tables in the last
+_TRAINING, _VALIDATION = ("", "train", "training"), ("val", "valid", "validation", "dev")
+_SUMMARIES = ("total", "totals", "grand total", "sum", "mean", "average")
 
 
 @dataclass(frozen=True)
@@ -18,23 +22,33 @@ class Rating:
     path: Path
     score: float
     group: str
-    test: bool
+    split: str
+    place: str  # its table and line
+
+    @property
+    def test(self) -> bool:
+        return self.split == "test"
+
+    @property
+    def validation(self) -> bool:
+        return self.split in _VALIDATION
 
 
-def read_ratings(source: Path, images: Path | None = None) -> list[Rating]:
+def read_ratings(source: Path, images: Path | None = None, checked: bool = True) -> list[Rating]:
     """Read a table, or a folder with `ratings.csv` or with `train.csv` and `test.csv`. Scores are 0 to 1.
 
-    With a `group` column, scores are standardised by each group's training rows and centred on 0.5.
+    With a `group` column, scores are standardised by each group's rows outside the test split, and centred on 0.5.
     Without one they are ratings out of `scale_max`, or out of ten.
+    `checked=False` takes every row as it stands, for a run that an earlier release began with them.
     """
-    tables = [source]
-    if source.is_dir():
-        tables = [source / name for name in ("ratings.csv", "train.csv", "test.csv") if (source / name).is_file()]
     ratings = [
         _rating(row, table, line, images or table.parent)
-        for table in tables
+        for table in _tables(source)
         for line, row in read_table(table, ("image", "score"))
+        if not (checked and row["image"].casefold().rstrip(":") in _SUMMARIES)
     ]
+    if checked:
+        _check_together(ratings)
     groups = defaultdict(list)
     for rating in ratings:
         if not rating.test:
@@ -50,13 +64,40 @@ def read_ratings(source: Path, images: Path | None = None) -> list[Rating]:
     ]
 
 
+def _tables(source: Path) -> list[Path]:
+    if not source.is_dir():
+        return [source]
+    found = ([source / folder / name for name in _TABLES if (source / folder / name).is_file()] for folder in _FOLDERS)
+    return next(filter(None, found), [])
+
+
 def _rating(row: dict[str, str], table: Path, line: int, images: Path) -> Rating:
+    place = f"{table}, line {line}"
     try:
         score, top = (float(text.replace(",", ".")) for text in (row["score"], row.get("scale_max") or "10"))
     except ValueError as error:
-        raise InputError(f"{table}, line {line}: the score '{row['score']}' or its scale is not a number") from error
+        raise InputError(f"{place}: the score '{row['score']}' or its scale is not a number") from error
     group = row.get("group", "").casefold()
-    if not (math.isfinite(score) and top > 0 and (group or 0 <= score <= top)):
-        raise InputError(f"{table}, line {line}: the score must be from 0 to {top:g}; add a scale_max column")
-    test = (row.get("split") or table.stem).casefold() == "test"
-    return Rating(row["image"], images / row["image"].replace("\\", "/"), score / top, group, test)
+    if not (math.isfinite(score) and 0 < top < math.inf and (group or 0 <= score <= top)):
+        raise InputError(f"{place}: the score must be from 0 to {top:g}; add a scale_max column")
+    split = row.get("split", "").casefold() or ("test" if table.stem.casefold() == "test" else "")
+    return Rating(row["image"], images / row["image"].replace("\\", "/"), score / top, group, split, place)
+
+
+def _check_together(ratings: list[Rating]) -> None:
+    """Refuse rows that are sound alone, but would spoil the training or its figures."""
+    grouped, with_suffixes = any(r.group for r in ratings), any(r.path.suffix for r in ratings)
+    first: dict[Path, Rating] = {}
+    for rating in ratings:
+        earlier = first.setdefault(rating.path, rating)
+        if not rating.name or (with_suffixes and not rating.path.suffix and not rating.path.is_file()):
+            cause = f"'{rating.name}' names no picture; remove the row if it is a summary"
+        elif rating.split not in (*_TRAINING, *_VALIDATION, "test"):
+            cause = f"the split '{rating.split}' must be train, val or test"
+        elif grouped and not rating.group:
+            cause = "has no group, so its score would not be on the others' scale; give every row a group"
+        elif (earlier.test, earlier.validation) != (rating.test, rating.validation):
+            cause = f"{rating.name} is also in another split ({earlier.place}); keep it in one"
+        else:
+            continue
+        raise InputError(f"{rating.place}: {cause}")

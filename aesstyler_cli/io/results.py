@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.collections import find_pictures, folded, unique_stems
+from aesstyler_cli.io.collections import find_pictures, folded, shortened, unique_stems
 from aesstyler_cli.io.reports import Reporter
 
 
@@ -54,7 +54,10 @@ class Inputs:
         require_folder(content_dir, "--content-dir", "photos (such as COCO's)")
         self.content_dir, self.style_dir = content_dir, style_dir
         self.contents, self.styles = (unique_stems(find_pictures(folder)) for folder in (content_dir, style_dir))
-        self._by_stem = [{folded(stem): path for path, stem in side.items()} for side in (self.contents, self.styles)]
+        self._by_stem = [
+            {folded(form): path for path, stem in side.items() for form in (stem, shortened(stem))}
+            for side in (self.contents, self.styles)
+        ]
 
     def of(self, result: Path) -> tuple[Path, Path]:
         """A result's content and style. Their own stems may contain the separator."""

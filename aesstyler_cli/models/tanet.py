@@ -111,6 +111,19 @@ class ThemeHead(nn.Module):
         return (weight * self.target(themes)[:, None]).mean(2) + self.hyper_bias(themes)
 
 
+def average_cells(x: Tensor, cells: int) -> Tensor:
+    """`adaptive_avg_pool2d` as two matrix products. Apple's MPS has it only where `cells` divides the sides."""
+
+    def means(length: int) -> Tensor:
+        index, cell = torch.arange(length, device=x.device), torch.arange(cells, device=x.device)[:, None]
+        inside = (index + 1) * cells > cell * length
+        inside &= index * cells < (cell + 1) * length
+        return (inside / inside.sum(1, keepdim=True)).to(x.dtype)
+
+    with torch.autocast(x.device.type, enabled=False):
+        return means(x.shape[2]) @ x @ means(x.shape[3]).T
+
+
 class Trunk(NamedTuple):
     """What the three branches have made of a picture before their trained layers."""
 
@@ -132,7 +145,7 @@ class TANet(nn.Module):
 
     def trunk(self, picture: Tensor, until: int = TRUNK_END) -> Trunk:
         theme = picture.new_zeros(len(picture), 0) if self.resnet is None else self.resnet(picture)
-        cells = rows(F.adaptive_avg_pool2d(imagenet(picture), 12))
+        cells = rows(average_cells(imagenet(picture), 12))
         return Trunk(self.apnet(picture, until)[-1], theme, cells)
 
     def judge(self, pooled: Tensor, trunk: Trunk) -> Tensor:

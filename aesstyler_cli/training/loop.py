@@ -5,7 +5,7 @@ import os
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from statistics import fmean
@@ -20,8 +20,10 @@ from torch.nn.parallel import DistributedDataParallel
 
 from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision
 from aesstyler_cli.errors import InputError
+from aesstyler_cli.io.collections import RUN_SHEETS
 from aesstyler_cli.io.pictures import write_picture
 from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.training.folder import claimed
 from aesstyler_cli.training.muon import Muon
 from aesstyler_cli.training.presets import Recipe
 from aesstyler_cli.training.state import State
@@ -50,18 +52,24 @@ class _Follower(Reporter):
 
 @contextmanager
 def start_run(folder: Path, device: Device, reporter: Reporter, save_seconds: float) -> Iterator[Run]:
-    """Join the other processes, if `torchrun` started several."""
-    chosen = choose_device(device)
+    """Claim the run's folder, and join the other processes if `torchrun` started several."""
+    claim = claimed(folder)
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
-        yield Run(folder, chosen, reporter, save_seconds)
+        with claim:
+            yield Run(folder, choose_device(device), reporter, save_seconds)
         return
-    if chosen.type == "cuda":
-        chosen = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+    # The GPU is named before anything touches it, or every process would open a context on the first.
+    if str(device).startswith("cuda") or (device is None and torch.cuda.is_available()):
+        chosen = choose_device(f"cuda:{os.environ['LOCAL_RANK']}")
         torch.cuda.set_device(chosen)
+    else:
+        chosen = choose_device(device or "cpu")
     distributed.init_process_group("nccl" if chosen.type == "cuda" else "gloo")
     try:
-        rank = distributed.get_rank()
-        yield Run(folder, chosen, _Follower() if rank else reporter, save_seconds, rank, distributed.get_world_size())
+        rank, processes = distributed.get_rank(), distributed.get_world_size()
+        with nullcontext() if rank else claim:
+            distributed.barrier()  # nobody writes in the folder before the first process has it
+            yield Run(folder, chosen, _Follower() if rank else reporter, save_seconds, rank, processes)
     finally:
         distributed.destroy_process_group()
 
@@ -128,8 +136,6 @@ def train(job: Job) -> dict[str, float]:
     state = State(run.folder, job, optimisers, asdict(recipe) | job.inputs | {"processes": run.processes})
     first = state.restore()
     if first:
-        for draft in run.folder.rglob(".*.part") if run.rank == 0 else ():  # left by a kill during a save
-            draft.unlink()
         run.reporter.say(f"Resuming at step {first} of {recipe.steps}")
     forward = DistributedDataParallel(job, find_unused_parameters=job.has_idle_parameters) if run.processes > 1 else job
     log = SummaryWriter(run.folder / "logs", purge_step=first) if run.rank == 0 else None
@@ -146,7 +152,7 @@ def train(job: Job) -> dict[str, float]:
         named = {f"validation_{name}" if name in state.settings else name: value for name, value in figures.items()}
         job.export(state.settings | {"step": step} | named)  # a loss's figure must not hide its weight
         if sheet is not None:
-            write_picture(sheet, run.folder / "sheets" / f"{step:07d}.jpg")
+            write_picture(sheet, run.folder / RUN_SHEETS / f"{step:07d}.jpg")
         for name, value in figures.items():
             log.add_scalar(f"validation/{name}", value, step)
         log.flush()

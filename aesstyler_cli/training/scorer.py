@@ -20,7 +20,7 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import save_checkpoint
 from aesstyler_cli.io.collections import batches, find_pictures, hold_out, stream
 from aesstyler_cli.io.pictures import read_opaque, squash
-from aesstyler_cli.io.ratings import Rating
+from aesstyler_cli.io.ratings import Rating, read_ratings
 from aesstyler_cli.io.sheets import draw_sheet, wrapped
 from aesstyler_cli.models.classifier import DINOv2
 from aesstyler_cli.models.imports import from_imagenet
@@ -28,6 +28,7 @@ from aesstyler_cli.models.tanet import TRUNK_END, Trunk
 from aesstyler_cli.training.data import fingerprint
 from aesstyler_cli.training.loop import Job, Run
 from aesstyler_cli.training.presets import ScorerRecipe
+from aesstyler_cli.training.state import stored_settings
 
 _SCALE = 100  # brings a squared error of one standard deviation of ratings to 1
 
@@ -35,8 +36,14 @@ _SCALE = 100  # brings a squared error of one standard deviation of ratings to 1
 class ScorerJob(Job):
     recipe: ScorerRecipe
 
-    def __init__(self, recipe: ScorerRecipe, run: Run, ratings: list[Rating], unrated: Sequence[Path]) -> None:
+    def __init__(
+        self, recipe: ScorerRecipe, run: Run, table: Path, images: Path | None, unrated: Sequence[Path]
+    ) -> None:
         super().__init__(recipe, run)
+        # Up to 0.2.0, every row outside the test split was for training. A run that began so goes on so.
+        stored = stored_settings(run.folder)
+        has_splits = not stored or "validation" in stored
+        ratings = read_ratings(table, images, checked=has_splits)
         extra = [path for root in unrated for path in find_pictures(root)] if recipe.distil else []
         with pretrained("mobilenetv2") as mobilenet, pretrained("resnet18") as resnet:
             self.tanet = place(from_imagenet(mobilenet, resnet), run.device)
@@ -50,13 +57,22 @@ class ScorerJob(Job):
         self.index, self.trunks, features = self._look([rating.path for rating in ratings] + extra)
         ratings = [rating for rating in ratings if rating.path in self.index]
         self.test = [rating for rating in ratings if rating.test]
-        self.fit, self.held = hold_out((r for r in ratings if not r.test), lambda rating: rating.name)
-        if len(self.held) < 2:
-            raise InputError(f"only {len(self.fit + self.held)} rated training pictures can be read; 20 are needed")
+        if has_splits and any(rating.validation for rating in ratings):
+            self.fit = [rating for rating in ratings if not (rating.test or rating.validation)]
+            self.held = [rating for rating in ratings if rating.validation]
+        else:
+            self.fit, self.held = hold_out((r for r in ratings if not r.test), lambda rating: rating.name)
+        if len(self.held) < 2 or len(self.fit) < 18:
+            raise InputError(
+                f"{table}: only {len(self.fit + self.held)} rated pictures outside the test split can be read; "
+                "20 are needed, 2 of them for validation"
+            )
         self.inputs = {
             "ratings": fingerprint(f"{rating.name} {rating.score:.5f} {rating.test}" for rating in ratings),
             "unrated": fingerprint(path.name for path in extra),
         }
+        if has_splits:
+            self.inputs["validation"] = fingerprint(rating.name for rating in self.held)
         self.rated, self.scores = self._rows(self.fit), torch.tensor([rating.score for rating in self.fit])
         unseen = {rating.path for rating in self.test + self.held}
         self.taught = torch.tensor([row for path, row in self.index.items() if path not in unseen])

@@ -9,8 +9,7 @@ from torch import nn
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import load_checkpoint, save_checkpoint
-
-_FILE = "state.safetensors"
+from aesstyler_cli.io.collections import RUN_STATE
 
 
 def as_stored(settings: dict[str, Any]) -> dict[str, Any]:
@@ -19,14 +18,14 @@ def as_stored(settings: dict[str, Any]) -> dict[str, Any]:
 
 def stored_settings(folder: Path) -> dict[str, Any]:
     """Those of the run in a folder, if there is one."""
-    return load_checkpoint(folder / _FILE, "run").trained_with["settings"] if (folder / _FILE).exists() else {}
+    return load_checkpoint(folder / RUN_STATE, "run").trained_with["settings"] if (folder / RUN_STATE).exists() else {}
 
 
 class State:
     def __init__(
         self, folder: Path, job: nn.Module, optimisers: list[torch.optim.Optimizer], settings: dict[str, Any]
     ) -> None:
-        self.path = folder / _FILE
+        self.path = folder / RUN_STATE
         self.moments = {p: o.state[p] for o in optimisers for group in o.param_groups for p in group["params"]}
         self.parameters = {name: value for name, value in job.named_parameters() if value.requires_grad}
         self.settings = as_stored(settings)

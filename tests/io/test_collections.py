@@ -33,9 +33,27 @@ def test_artists_are_found_in_every_layout(tmp_path, files):
     assert list(works_by_artist(tmp_path)) == ["claude-monet", "titian"]
 
 
-def test_tad66k_ratings_are_out_of_ten(tmp_path):
-    (tmp_path / "train.csv").write_text("image,score\na.jpg,4.5\n")
-    (tmp_path / "test.csv").write_text("image;score\nb.jpg;7,5\n")
+@pytest.mark.parametrize(
+    "files",
+    [
+        ["Paul Cézanne/a.jpg", "Albrecht_Dürer/Albrecht_Dürer_1.jpg"],
+        ["Paul_Cézanne_1.jpg", "Albrecht_Du\u0308rer_12.jpg"],
+        ["Cubism/paul-cézanne_a.jpg", "Renaissance/albrecht-dürer_hare_2.jpg"],
+    ],
+)
+def test_accents_do_not_hide_a_known_artist(tmp_path, files):
+    for file in files:
+        (tmp_path / file).parent.mkdir(exist_ok=True)
+        (tmp_path / file).touch()
+    for known in (["albrecht-durer", "paul-cezanne"], ["albrecht-dürer", "paul-cézanne"]):
+        assert list(works_by_artist(tmp_path, known)) == known
+
+
+@pytest.mark.parametrize("folder", [".", "merge", "labels/merge"])
+def test_tad66k_ratings_are_out_of_ten(tmp_path, folder):
+    (tmp_path / folder).mkdir(parents=True, exist_ok=True)
+    (tmp_path / folder / "train.csv").write_text("image,score\na.jpg,4.5\n")
+    (tmp_path / folder / "test.csv").write_text("image;score\nb.jpg;7,5\n")
     ratings = read_ratings(tmp_path, Path("pictures"))
     assert [(r.path, r.score, r.test) for r in ratings] == [
         (Path("pictures/a.jpg"), 0.45, False),
