@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from aesstyler_cli.engine.stylizer import PreparedStyle, Stylizer
     from aesstyler_cli.models.losses import balanced_style_loss
 
+__version__ = "0.3.0"
 __all__ = ["InputError", "PreparedStyle", "Scorer", "Stylizer", "balanced_style_loss"]
 
 # Imported on first use, so that `--help` and the study commands never wait for torch.

@@ -8,9 +8,11 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable
+from typing import Annotated
 
-from typer import Typer
+from typer import Exit, Option, Typer
 
+from aesstyler_cli import __version__
 from aesstyler_cli.commands import (
     build_codebook,
     convert_tanet,
@@ -21,28 +23,46 @@ from aesstyler_cli.commands import (
     score,
     study_make,
     study_score,
+    styles,
     stylize,
     train,
 )
 from aesstyler_cli.commands.terminal import say
+from aesstyler_cli.commands.usage import Command, Group
 from aesstyler_cli.errors import InputError, is_out_of_memory
 
 app = Typer(
+    cls=Group,
     help="Paint any photo in the style of any artwork, and measure the results.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
-    "Pictures": [stylize.stylize, score.score],
+    "Pictures": [stylize.stylize, styles.styles, score.score],
     "Measurements": [deceive.deceive, evaluate.evaluate, retrieve.retrieve, enhancement.enhancement],
     "User studies": [study_make.study_make, study_score.study_score],
     "Weights": [build_codebook.build_codebook, convert_tanet.convert_tanet],
 }
 for panel, commands in _PANELS.items():
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(cls=Command, rich_help_panel=panel)(command)
 app.add_typer(train.app, name="train", rich_help_panel="Weights")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"aesstyler {__version__}")
+        raise Exit
+
+
+@app.callback()
+def _common(
+    version: Annotated[
+        bool, Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Options that come before the command."""
 
 
 def main() -> None:

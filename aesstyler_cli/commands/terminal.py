@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import typer
 from rich.console import Console
@@ -28,11 +28,13 @@ def print_json(value: Any) -> None:
     print(json.dumps(value, indent=2))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], justify: Literal["left", "right"] = "right"
+) -> None:
     from rich import box
     from rich.table import Column, Table
 
-    columns = [Column(plain(name), justify="right" if i else "left", overflow="fold") for i, name in enumerate(header)]
+    columns = [Column(plain(name), justify=justify if i else "left", overflow="fold") for i, name in enumerate(header)]
     table = Table(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for row in rows:
         table.add_row(*(plain(f"{cell:.4g}" if isinstance(cell, float) else cell) for cell in row))
@@ -45,6 +47,7 @@ class Terminal(Reporter):
 
     def __init__(self) -> None:
         self.skipped = 0
+        self.strict = False  # with a single picture there is nothing to go on to
         self._progress: Any = None
 
     def track(self, items: Iterable[T], total: int, label: str) -> Iterator[T]:
@@ -71,6 +74,8 @@ class Terminal(Reporter):
                 self._progress = None
 
     def skip(self, error: InputError) -> None:
+        if self.strict:
+            raise error
         self.skipped += 1
         say(f"Skipped {error}")
 

@@ -8,12 +8,13 @@ from typer import Argument, Option, Typer
 
 from aesstyler_cli.commands import options
 from aesstyler_cli.commands.terminal import Terminal, print_json, print_table, say
+from aesstyler_cli.commands.usage import Command, Group
 from aesstyler_cli.training import presets
 
 if TYPE_CHECKING:
     from aesstyler_cli.training.loop import Job, Run
 
-app = Typer(help="Train a network. The same command again resumes the run.", no_args_is_help=True)
+app = Typer(cls=Group, help="Train a network. The same command again resumes the run.", no_args_is_help=True)
 
 Contents = Annotated[Path, Argument(help="A folder of photos.")]
 Styles = Annotated[Path, Argument(help="A folder of artworks.")]
@@ -41,7 +42,7 @@ def _train(make: Callable[["Run"], "Job"], out: Path, device: str | None, second
         print_json(figures) if as_json else print_table(["figure", "value"], figures.items())
 
 
-@app.command()
+@app.command(cls=Command)
 def generator(
     contents: Contents,
     styles: Styles,
@@ -76,7 +77,7 @@ def generator(
     _train(lambda run: GeneratorJob(recipe, run, contents, styles, sources), out, device, save_seconds, as_json)
 
 
-@app.command()
+@app.command(cls=Command)
 def encoder(
     contents: Contents,
     styles: Styles,
@@ -96,7 +97,7 @@ def encoder(
     _train(lambda run: EncoderJob(recipe, run, contents, styles, vgg), out, device, save_seconds, as_json)
 
 
-@app.command()
+@app.command(cls=Command)
 def scorer(
     ratings: Annotated[
         Path,
@@ -122,7 +123,7 @@ def scorer(
     _train(lambda run: ScorerJob(recipe, run, ratings, images, unrated or []), out, device, save_seconds, as_json)
 
 
-@app.command()
+@app.command(cls=Command)
 def classifier(
     works: Annotated[Path, Argument(help="Artworks, as <artist>/<work> or <Movement>/<artist>_<title>.")],
     out: Out = Path("runs/classifier"),

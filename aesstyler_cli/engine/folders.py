@@ -1,37 +1,86 @@
 """Painting many pairs: each style is prepared once, while other threads read and write."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from time import monotonic
+from typing import Any
 
 from PIL import Image
 
-from aesstyler_cli.engine.stylizer import PreparedStyle
-from aesstyler_cli.errors import InputError
+from aesstyler_cli import __version__
+from aesstyler_cli.engine.regions import Regions
+from aesstyler_cli.engine.stylizer import PreparedStyle, Stylizer, check_controls
+from aesstyler_cli.errors import InputError, is_out_of_memory
 from aesstyler_cli.io.collections import ahead
-from aesstyler_cli.io.pictures import read_opaque, read_picture, write_picture
-from aesstyler_cli.io.plans import Plan
+from aesstyler_cli.io.hub import locate
+from aesstyler_cli.io.inputs import PIPE, PIPE_NAME, Files, digest
+from aesstyler_cli.io.metadata import keep_printed_size
+from aesstyler_cli.io.pictures import read_picture
+from aesstyler_cli.io.plans import Output
 from aesstyler_cli.io.reports import Reporter
-from aesstyler_cli.io.sheets import Cell, draw_sheet, thumbnail
+from aesstyler_cli.io.saving import Saver
+from aesstyler_cli.io.sheets import CELL, draw_grid, thumbnail
 
 Pair = tuple[Path, Path]
-Prepare = Callable[[Path], PreparedStyle]
-Paint = Callable[[Image.Image, PreparedStyle], Image.Image]
 
-_MOST_CELLS = 1000
-_CELL = 320
 _BURST = 0.4  # seconds of painting
+
+
+class PaintJob:
+    """One command's way of painting: all but the photo and the first style.
+
+    `networks` are `Stylizer`'s arguments that name weights, and `controls` are those of `Stylizer.stylize`.
+    """
+
+    def __init__(
+        self,
+        files: Files,
+        networks: Mapping[str, str | None],
+        device: str | None,
+        controls: Mapping[str, Any],
+        blends: Sequence[Path] = (),
+        masks: Sequence[Path] = (),
+    ) -> None:
+        self.files, self.controls, self.masks = files, controls, list(masks)
+        self.stylizer = Stylizer(**networks, device=device)
+        self.further = [self.prepare(path) for path in blends]
+        # Controls and masks that cannot be used are refused here, once, and not for each photo.
+        check_controls(*(controls.get(name, 1) for name in ("strength", "size", "refine", "style_scale")))
+        Regions(1 + len(blends), controls.get("weights"), masks)
+        stored_as = {"model": "generator", "vgg": "model"}
+        named = {
+            name: files.digest([locate(source, f"{stored_as.get(name, name)}.safetensors")])
+            for name, source in networks.items()
+            if source
+        }
+        # The version stands for the code, and for the weights that are bundled with it.
+        self.digest = digest(__version__, named, dict(controls), files.digest(blends), files.digest(masks))
+
+    def read(self, photo: Path) -> Image.Image:
+        return read_picture(self.files.source(photo))
+
+    def prepare(self, style: Path) -> PreparedStyle:
+        return self.stylizer.prepare(style, self.controls.get("style_scale"))
+
+    def paint(self, photo: Image.Image, style: PreparedStyle, reporter: Reporter) -> Image.Image:
+        styles = [style, *self.further]
+        result = self.stylizer.stylize(photo, styles, mask=self.masks, reporter=reporter, **self.controls)
+        return keep_printed_size(result, photo)
+
+    def paint_pairs(self, pairs: Sequence[Pair], reporter: Reporter) -> Iterator[tuple[Pair, Image.Image]]:
+        return paint_pairs(pairs, self.prepare, partial(self.paint, reporter=reporter), reporter, self.read)
 
 
 def paint_pairs(
     pairs: Sequence[Pair],
-    prepare: Prepare,
-    paint: Paint,
+    prepare: Callable[[Path], PreparedStyle],
+    paint: Callable[[Image.Image, PreparedStyle], Image.Image],
     reporter: Reporter,
-    read: Callable[[Path], Image.Image] = read_picture,
+    read: Callable[[Path], Image.Image],
 ) -> Iterator[tuple[Pair, Image.Image]]:
-    """Paint (content, style) pairs that are grouped by style. A broken picture is reported once."""
+    """Paint (photo, style) pairs that are grouped by style. A picture that fails is reported once."""
     broken: set[Path] = set()
     ready: dict[Path, PreparedStyle] = {}
     photos = ahead(lambda pair: read(pair[0]), pairs, depth=1)
@@ -41,47 +90,66 @@ def paint_pairs(
         try:
             if style not in ready:
                 ready = {style: prepare(style)}
-            image = photo.result()
-        except InputError as error:
-            broken.add(content if style in ready else style)
-            reporter.skip(error)
+            result = paint(photo.result(), ready[style])
+        except Exception as error:
+            broken.add(culprit := content if style in ready else style)
+            reporter.skip(_blame(culprit, error))
         else:
-            yield (content, style), paint(image, ready[style])
+            yield (content, style), result
 
 
-def _bursts(results: Iterable[tuple[Path, Image.Image]]) -> Iterator[dict[Path, Image.Image]]:
-    burst, start = {}, monotonic()
-    for path, image in results:
-        burst[path] = image
+def _blame(path: Path, error: BaseException) -> InputError:
+    """A failure that concerns one picture, as a line that starts with its name. Any other is raised."""
+    name = PIPE_NAME if path == PIPE else path
+    if isinstance(error, InputError):
+        return InputError(f"{name}: {str(error).removeprefix(f'{name}: ')}")
+    if is_out_of_memory(error):
+        return InputError(f"{name}: there is not enough memory; try a smaller --size")
+    raise error
+
+
+def write_outputs(outputs: Sequence[Output], job: PaintJob, saver: Saver, reporter: Reporter) -> Iterator[Path]:
+    """Paint and save whatever is not done yet, and yield each file's path."""
+    pending = saver.pending(outputs)
+    if len(pending) < len(outputs):
+        reporter.say(f"Left {len(outputs) - len(pending)} result(s) that are already there")
+    if saver.to.grid:
+        results: Iterable[tuple[Output, Image.Image]] = ((one, _grid(one, job, reporter)) for one in pending)
+    else:
+        by_pair = {(output.photos[0], output.styles[0]): output for output in pending}
+        results = ((by_pair[pair], image) for pair, image in job.paint_pairs(list(by_pair), reporter))
+
+    # Quick results are written several at once: torch's threads all wait for the one that a lone writer displaces.
+    with ThreadPoolExecutor() as pool:
+
+        def save_all(burst: list[tuple[Output, Image.Image]]) -> list[BaseException | None]:
+            return [saving.exception() for saving in [pool.submit(saver.save, *result) for result in burst]]
+
+        for burst, errors in ahead(save_all, _bursts(results), 1):
+            for (output, _), error in zip(burst, errors.result(), strict=True):
+                if error is None:
+                    yield output.path
+                else:
+                    reporter.skip(_blame(output.path, error))
+
+
+def _bursts(results: Iterable[tuple[Output, Image.Image]]) -> Iterator[list[tuple[Output, Image.Image]]]:
+    burst, start = [], monotonic()
+    for result in results:
+        burst.append(result)
         if monotonic() - start > _BURST:
             yield burst
-            burst, start = {}, monotonic()
+            burst, start = [], monotonic()
     yield burst
 
 
-def write_results(outputs: dict[Pair, Path], prepare: Prepare, paint: Paint, reporter: Reporter) -> Iterator[Path]:
-    """Quick results are written several at once: torch's threads all wait for the one that a lone writer displaces."""
-    results = ((outputs[pair], image) for pair, image in paint_pairs(list(outputs), prepare, paint, reporter))
-    with ThreadPoolExecutor() as pool:
-        for burst, written in ahead(lambda new: [*pool.map(write_picture, new.values(), new)], _bursts(results), 1):
-            written.result()
-            yield from burst
-
-
-def draw_grid(plan: Plan, prepare: Prepare, paint: Paint, reporter: Reporter) -> Image.Image:
-    """A row for each content and a column for each style."""
-    pairs = [(content, style) for style in plan.styles for content in plan.contents]
-    if len(pairs) > _MOST_CELLS:
-        raise InputError(f"a grid holds at most {_MOST_CELLS} results, not {len(pairs)}")
-    cells: dict[Pair, Cell] = {
-        pair: (thumbnail(image, _CELL), "") for pair, image in paint_pairs(pairs, prepare, paint, reporter)
-    }
-    if not cells:
+def _grid(output: Output, job: PaintJob, reporter: Reporter) -> Image.Image:
+    pairs = [(photo, style) for style in output.styles for photo in output.photos]
+    results = {pair: thumbnail(image, CELL) for pair, image in job.paint_pairs(pairs, reporter)}
+    if not results:
         raise InputError("no pair of pictures could be read")
-    contents, styles = (list(dict.fromkeys(side)) for side in zip(*cells, strict=True))
-
-    def labelled(path: Path) -> Cell:
-        return thumbnail(read_opaque(path), _CELL), " ".join(path.stem.split())
-
-    rows = [[labelled(content), *(cells[content, style] for style in styles)] for content in contents]
-    return draw_sheet([[None, *map(labelled, styles)], *rows], _CELL)
+    inputs = {
+        path: (thumbnail(job.read(path), CELL), " ".join(path.stem.split()) * (path != PIPE))
+        for path in {path for pair in results for path in pair}
+    }
+    return draw_grid(results, inputs)

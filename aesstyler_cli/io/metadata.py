@@ -78,7 +78,8 @@ def exif_for(form: str, tags: Tags, dpi: tuple[float, float] | None) -> Image.Ex
     exif = Image.Exif()
     for tag, text in tags.items():
         nested = tag in _CAPTURE_TIME and form != "TIFF"  # Pillow cannot nest tags in a compressed TIFF
-        (exif.get_ifd(ExifTags.IFD.Exif) if nested else exif)[tag] = text.encode("latin-1", "replace")  # as it was read
+        value = text if text.isascii() else text.encode("latin-1", "replace")  # the bytes that it was read from
+        (exif.get_ifd(ExifTags.IFD.Exif) if nested else exif)[tag] = value
     if dpi and form in ("WEBP", "AVIF"):
         exif.update({_Tag.XResolution: dpi[0], _Tag.YResolution: dpi[1], _Tag.ResolutionUnit: _INCH})
     return exif

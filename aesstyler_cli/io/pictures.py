@@ -121,7 +121,7 @@ def encode_picture(
     if dpi:
         settings["dpi"] = dpi
     if (exif := exif_for(form, tags or {}, dpi)) or tags:
-        settings["exif"] = exif.tobytes()
+        settings |= {"tiffinfo": dict(exif)} if form == "TIFF" else {"exif": exif.tobytes()}
     data = io.BytesIO()
     image.save(data, **settings, **_marked(form, mark))
     return data.getvalue()

@@ -1,58 +1,148 @@
-"""Which pictures a `stylize` command reads and which files it writes, settled before any work starts."""
+"""Which files a `stylize` command writes, and from which pictures, settled before any work starts."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.collections import find_pictures, folded, pair_name, unique_stems
-from aesstyler_cli.io.files import check_outputs, file_identity
-from aesstyler_cli.io.kinds import picture_mark
-from aesstyler_cli.io.pictures import check_format
+from aesstyler_cli.io import kinds
+from aesstyler_cli.io.collections import folded, pair_name, unique_stems
+from aesstyler_cli.io.files import check_outputs
+from aesstyler_cli.io.inputs import PIPE, Files, find_inputs
+from aesstyler_cli.io.named_styles import find_style
+from aesstyler_cli.io.pictures import WRITERS, check_format
+from aesstyler_cli.io.reports import Reporter
+
+_MOST_CELLS = 1000
+_NAME_DIGITS = 8  # of a photo's digest, in the name of a result whose usual name is taken
+_ANY_PAINTING = kinds.Kind("result", lambda path: kinds.RESULT.recognises(path) or kinds.SHEET.recognises(path))
 
 
 @dataclass(frozen=True)
-class Plan:
-    contents: list[Path]
-    styles: list[Path]
-    outputs: dict[tuple[Path, Path], Path]  # by content and style
+class Destination:
+    """Where and how a command's results go. `out` is text, because a slash at its end says that it is a folder."""
+
+    out: str | None = None
+    format: str | None = None
+    grid: bool = False
+    sheet_name: str = "grid"  # its stem, where `out` does not give one
+    recursive: bool = False
+    force: bool = False
+    skip_existing: bool = False
+    keep_metadata: bool = False
+    jpeg_quality: int | None = None
+
+    @property
+    def piped(self) -> bool:
+        return self.out == str(PIPE)
+
+    @property
+    def suffix(self) -> str:
+        suffix = f".{(self.format or 'png').lower().lstrip('.')}"
+        if suffix not in WRITERS:
+            raise InputError(f"--format {self.format}: must be one of {', '.join(name[1:] for name in WRITERS)}")
+        return suffix
 
 
-def _inputs(path: Path, out_folder: Path) -> list[Path]:
-    """Where results are written among the inputs, those of earlier runs are not inputs."""
-    paths = find_pictures(path, recursive=False)
-    if path.is_dir() and file_identity(path) == file_identity(out_folder):
-        paths = [one for one in paths if not picture_mark(one)]
-        if not paths:
-            raise InputError(f"{path}: holds only earlier results; to paint them again, choose another --out")
-    return paths
+@dataclass(frozen=True)
+class Output:
+    """One file to write: a photo in a style, or for a grid, each of several photos in each of several styles."""
+
+    path: Path
+    photos: Sequence[Path]
+    styles: Sequence[Path]
 
 
-def plan_grid(content: Path, style: Path, out: Path, others: Sequence[Path | str | None]) -> Plan:
-    check_format(out)
-    contents, styles = _inputs(content, out.parent), _inputs(style, out.parent)
-    check_outputs([out], [*contents, *styles, *others])
-    return Plan(contents, styles, {})
+def plan_outputs(
+    contents: Sequence[Path],
+    style: Path | Sequence[Path],
+    to: Destination,
+    others: Sequence[Path | str | None],
+    files: Files,
+    reporter: Reporter,
+) -> list[Output]:
+    """The outputs, grouped by style. `others` are further inputs, such as masks, which must not be replaced."""
+    target = Path(to.out or ".")
+    style = find_style(style) if isinstance(style, Path) else style
+    many = len(contents) > 1 or contents[0].is_dir() or not isinstance(style, Path) or style.is_dir()
+    in_folder = _is_folder(to, many)
+    folder = target if in_folder else target.parent
+    styles = find_inputs(style, folder, to.recursive, reporter) if isinstance(style, Path) else style
+    places = {
+        photo: folder / _subfolder(photo, content, len(contents) > 1 and to.recursive)
+        for content in contents
+        for photo in find_inputs(content, folder, to.recursive, reporter)
+    }
+    if to.grid and len(places) * len(styles) > _MOST_CELLS:
+        raise InputError(f"a grid holds at most {_MOST_CELLS} results, not {len(places) * len(styles)}")
+    if not in_folder:
+        outputs = [Output(target.with_suffix(to.suffix) if to.piped else target, list(places), styles)]
+    elif to.grid:
+        grid = Output(folder / (to.sheet_name + to.suffix), list(places), styles)
+        outputs = [_beside_others(grid, to.sheet_name, None, files)]
+    else:
+        outputs = _pairs(places, styles, to.suffix, files)
+    _check_format(outputs[0].path, to)
+    if not to.piped:
+        check_outputs([(output.path, _ANY_PAINTING) for output in outputs], [*places, *styles, *others], to.force)
+    return outputs
 
 
-def plan_results(content: Path, style: Path, out: str | None, others: Sequence[Path | str | None]) -> Plan:
-    """`out` is text, because a slash at its end says that it is a folder. `others` are further inputs."""
-    target = Path(out or ".")
-    in_folder = content.is_dir() or style.is_dir() or target.is_dir() or (out or "").endswith(("/", "\\"))
+def _is_folder(to: Destination, many: bool) -> bool:
+    """Whether `--out` is a folder, in which the names are ours to choose."""
+    target, several = Path(to.out or "."), many and not to.grid
+    suffix = target.suffix.lower()
+    if to.piped and several:
+        raise InputError("-o -: standard output takes one picture; give one photo and one style, or --grid")
+    if to.piped or target.is_dir():
+        return not to.piped
+    named_folder = (to.out or "").endswith(("/", "\\"))
+    if "*" in target.name or (several and suffix in WRITERS and not named_folder):
+        hint = f"-o {target.parent}/ --format {suffix[1:] if suffix in WRITERS else 'jpg'}"
+        raise InputError(f"{target}: give a folder, in which each result is named after its photo: {hint}")
+    in_folder = several or named_folder or bool(to.format and not suffix)
     if in_folder and target.is_file():
         raise InputError(f"{target}: is a file, but the results need a folder")
-    contents, styles = _inputs(content, target), _inputs(style, target)
-    if in_folder:
-        content_stems, style_stems = unique_stems(contents), unique_stems(styles)
-        outputs = {
-            (c, s): target / f"{pair_name(content_stems[c], style_stems[s])}.png" for s in styles for c in contents
-        }
-    else:
-        check_format(target)
-        outputs = {(content, style): target}
-    name, count = Counter(folded(path.name) for path in outputs.values()).most_common(1)[0]
-    if count > 1:
-        raise InputError(f"{target / name}: two pairs would get this name; rename the inputs that contain '__'")
-    check_outputs(outputs.values(), [*contents, *styles, *others])
-    return Plan(contents, styles, outputs)
+    return in_folder
+
+
+def _check_format(path: Path, to: Destination) -> None:
+    check_format(path)
+    form = WRITERS[path.suffix.lower()]["format"]
+    if to.format and WRITERS[to.suffix]["format"] != form:
+        raise InputError(f"{path}: is not in --format {to.format}; give only one of the two")
+    if to.jpeg_quality and form != "JPEG":
+        raise InputError(f"--jpeg-quality is for JPEG results, not {form}; add --format jpg")
+
+
+def _subfolder(photo: Path, content: Path, with_name: bool) -> Path:
+    """A tree is mirrored. Of several trees, each goes under its own name, as with `cp -r`."""
+    if photo == content:
+        return Path()
+    return Path(content.resolve().name if with_name else "", photo.parent.relative_to(content))
+
+
+def _pairs(places: dict[Path, Path], styles: Sequence[Path], suffix: str, files: Files) -> list[Output]:
+    neighbours = defaultdict(list)
+    for photo, place in places.items():
+        neighbours[folded(str(place))].append(photo)
+    stems = {photo: stem for photos in neighbours.values() for photo, stem in unique_stems(photos).items()}
+    stems[PIPE] = "stdin"  # a name that starts with a dash would be taken for an option
+    outputs: dict[str, Output] = {}
+    for style, style_stem in unique_stems(styles).items():
+        for photo, place in places.items():
+            output = Output(place / (pair_name(stems[photo], style_stem) + suffix), [photo], [style])
+            output = _beside_others(output, stems[photo], style_stem, files)
+            if outputs.setdefault(folded(str(output.path)), output) is not output:
+                raise InputError(f"{output.path}: two pairs would get this name; rename the inputs that contain '__'")
+    return list(outputs.values())
+
+
+def _beside_others(output: Output, stem: str, style_stem: str | None, files: Files) -> Output:
+    """Where our name holds another photo's result, as two years' `IMG_1.jpg` make it, this photo's digest is added."""
+    theirs = kinds.picture_mark(output.path)[2:3]
+    if not theirs or theirs == [ours := files.digest(output.photos)]:
+        return output
+    stem = f"{stem}-{ours[:_NAME_DIGITS]}"
+    return replace(output, path=output.path.with_stem(pair_name(stem, style_stem) if style_stem else stem))

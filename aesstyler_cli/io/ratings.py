@@ -7,6 +7,7 @@ from pathlib import Path
 from statistics import fmean, pstdev
 
 from aesstyler_cli.errors import InputError
+from aesstyler_cli.io.collections import folded
 from aesstyler_cli.io.tables import read_table
 
 _SPREAD = 0.1  # a standard deviation of ratings, on the scorer's scale
@@ -42,7 +43,7 @@ def read_ratings(source: Path, images: Path | None = None, checked: bool = True)
     `checked=False` takes every row as it stands, for a run that an earlier release began with them.
     """
     ratings = [
-        _rating(row, table, line, images or table.parent)
+        _rating(row, table, line, images or table.parent, checked)
         for table in _tables(source)
         for line, row in read_table(table, ("image", "score"))
         if not (checked and row["image"].casefold().rstrip(":") in _SUMMARIES)
@@ -71,14 +72,17 @@ def _tables(source: Path) -> list[Path]:
     return next(filter(None, found), [])
 
 
-def _rating(row: dict[str, str], table: Path, line: int, images: Path) -> Rating:
+def _rating(row: dict[str, str], table: Path, line: int, images: Path, checked: bool) -> Rating:
     place = f"{table}, line {line}"
     try:
         score, top = (float(text.replace(",", ".")) for text in (row["score"], row.get("scale_max") or "10"))
-    except ValueError as error:
-        raise InputError(f"{place}: the score '{row['score']}' or its scale is not a number") from error
-    group = row.get("group", "").casefold()
-    if not (math.isfinite(score) and 0 < top < math.inf and (group or 0 <= score <= top)):
+    except ValueError:
+        score = top = math.nan
+    if not math.isfinite(score + top):
+        raise InputError(f"{place}: the score '{row['score']}' or its scale is not a number")
+    group = row.get("group", "")
+    group = folded(" ".join(group.split())).rstrip(".") if checked else group.casefold()
+    if not (top > 0 and (group or 0 <= score <= top)):
         raise InputError(f"{place}: the score must be from 0 to {top:g}; add a scale_max column")
     split = row.get("split", "").casefold() or ("test" if table.stem.casefold() == "test" else "")
     return Rating(row["image"], images / row["image"].replace("\\", "/"), score / top, group, split, place)

@@ -1,7 +1,8 @@
 """Contact sheets: pictures in a grid, with captions."""
 
-from collections.abc import Sequence
-from importlib.util import find_spec
+import math
+import unicodedata
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from PIL import Image, ImageDraw, ImageFont, ImageOps
@@ -10,6 +11,12 @@ from aesstyler_cli.io.pictures import flatten
 
 Cell = tuple[Image.Image, str] | None
 
+CELL = 320  # pixels, the side of a grid's cell
+_INSET = 4  # an input is shown in its result's corner at a quarter of that
+_LONGEST_STRIP = 6  # results in a line, beyond which a grid of one photo or one style wraps
+# DejaVu Sans, cut down to Latin, Greek and Cyrillic. Pillow's own font has no accents.
+_FONT = Path(__file__).parent.parent / "fonts/captions.ttf"
+
 
 def thumbnail(image: Image.Image, side: int = 256) -> Image.Image:
     if max(image.size) > side * min(image.size):  # `contain` would round the short side to nothing
@@ -17,18 +24,14 @@ def thumbnail(image: Image.Image, side: int = 256) -> Image.Image:
     return flatten(ImageOps.contain(image, (side, side), Image.Resampling.LANCZOS))
 
 
-def _font(size: int) -> ImageFont.FreeTypeFont:
-    """Matplotlib's DejaVu, found without importing it. Pillow's own font has no accents."""
-    spec = find_spec("matplotlib")
-    assert spec and spec.origin
-    return ImageFont.truetype(Path(spec.origin).parent / "mpl-data/fonts/ttf/DejaVuSans.ttf", size)
-
-
 def draw_sheet(rows: Sequence[Sequence[Cell]], side: int = 256) -> Image.Image:
     """Each picture fits a square of `side`. Rows are as high as their pictures and captions need."""
     gap, line = max(4, side // 40), max(14, side // 13)
-    font = _font(line - 4)
-    fitted = [[cell and (thumbnail(cell[0], side), cell[1].splitlines()) for cell in row] for row in rows]
+    font = ImageFont.truetype(_FONT, line - 4)
+    fitted = [
+        [cell and (thumbnail(cell[0], side), unicodedata.normalize("NFC", cell[1]).splitlines()) for cell in row]
+        for row in rows
+    ]
     heights = [max((cell[0].height for cell in row if cell), default=0) for row in fitted]
     captions = [max((len(cell[1]) * line for cell in row if cell), default=0) for row in fitted]
     size = (gap + max(map(len, rows)) * (side + gap), gap + sum(heights) + sum(captions) + gap * len(rows))
@@ -52,3 +55,23 @@ def draw_sheet(rows: Sequence[Sequence[Cell]], side: int = 256) -> Image.Image:
 
 def wrapped(cells: Sequence[Cell], columns: int) -> list[Sequence[Cell]]:
     return [cells[start : start + columns] for start in range(0, len(cells), columns)]
+
+
+def draw_grid(
+    results: Mapping[tuple[Path, Path], Image.Image], inputs: Mapping[Path, tuple[Image.Image, str]]
+) -> Image.Image:
+    """A row for each photo and a column for each style. With only one of either, the results fill a square."""
+    photos, styles = (list(dict.fromkeys(side)) for side in zip(*results, strict=True))
+    if min(len(photos), len(styles)) > 1 or len(results) <= _LONGEST_STRIP:
+        cells: dict[tuple[Path, Path], Cell] = {pair: (image, "") for pair, image in results.items()}
+        rows = [[inputs[photo], *(cells.get((photo, style)) for style in styles)] for photo in photos]
+        return draw_sheet([[None, *(inputs[style] for style in styles)], *rows], CELL)
+    shared, varied = (photos[0], 1) if len(photos) == 1 else (styles[0], 0)
+    line = [inputs[shared], *(_with_inset(image, *inputs[pair[varied]]) for pair, image in results.items())]
+    return draw_sheet(wrapped(line, math.ceil(math.sqrt(len(line)))), CELL)
+
+
+def _with_inset(result: Image.Image, source: Image.Image, caption: str) -> Cell:
+    framed, inset = result.copy(), ImageOps.expand(thumbnail(source, CELL // _INSET), (2, 2, 0, 0), "white")
+    framed.paste(inset, (result.width - inset.width, result.height - inset.height))
+    return framed, caption

@@ -42,7 +42,7 @@ def read_table(path: Path, required: Sequence[str]) -> Iterator[tuple[int, dict[
                     f"{path}, line {line}: has more cells than the header's {len(header)}; "
                     f"name every column, and put any value that holds {delimiter!r} in quotes"
                 )
-            if any(cells) and [cell.casefold() for cell in cells] != header:
+            if any(cells) and cells != ["```"] and [cell.casefold() for cell in cells] != header:
                 yield line, dict(zip(header, cells + [""] * len(header), strict=False))
         return
     raise InputError(f"{path}: has no header row with the columns {', '.join(required)}; it must be a CSV file")

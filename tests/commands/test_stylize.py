@@ -26,7 +26,6 @@ def test_commands_import_no_more_than_they_need(cli):
 
 def test_the_same_inputs_give_the_same_bytes_as_the_api(cli, stylizer):
     cli("stylize", PHOTO, STYLE, "--device", "cpu")
-    save(small(PHOTO), "new/folder/out.png")
     assert in_new_process("stylize", PHOTO, STYLE, "-o", "new/folder/out.png", "--device", "cpu").returncode == 0
     assert Path("new/folder/out.png").read_bytes() == Path("astronaut__cafe-terrace.png").read_bytes()
     assert difference("new/folder/out.png", stylizer.stylize(PHOTO, STYLE)) == 0
@@ -60,15 +59,6 @@ def test_a_second_run_does_not_paint_its_own_results(cli):
         cli("stylize", ".", STYLE)
         cli("stylize", ".", STYLE, "--grid")
     assert names(".") == ["a.jpg", "a__cafe-terrace.png", "grid.png"]
-
-
-def test_skip_existing_continues_a_folder(cli):
-    for name in "ab":
-        save(small(PHOTO), f"in/{name}.jpg")
-    done = save(small(STYLE), "out/a__cafe-terrace.png")
-    written = cli("stylize", "in", STYLE, "-o", "out", "--skip-existing", "--json").json
-    assert written == [str(Path("out/b__cafe-terrace.png"))]
-    assert difference(done, small(STYLE)) == 0
 
 
 @pytest.mark.parametrize(

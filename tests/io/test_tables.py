@@ -52,7 +52,7 @@ def test_a_doubtful_row_is_refused_with_its_cause(tmp_path, text, said):
         ratings(tmp_path, text)
 
 
-def test_quotes_within_a_comment_and_a_total_change_nothing(tmp_path):
-    text = 'image,score,group,note\na.jpg,1,x,"nice" colours\nb.jpg,3,x,4 by 6"\nTotal,4,x,\n'
+def test_quotes_in_a_comment_a_groups_spelling_and_a_total_change_nothing(tmp_path):
+    text = 'image,score,group,note\na.jpg,1,x,"nice" colours\nb.jpg,3,X.,4 by 6"\nTotal,4,x,\n'
     assert [rating.score for rating in ratings(tmp_path, text)] == pytest.approx([0.4, 0.6])
     assert len(ratings(tmp_path, text, checked=False)) == 3
