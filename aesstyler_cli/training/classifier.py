@@ -1,8 +1,9 @@
 """Train an artist classifier: a head on frozen features, or all of VGG-16 as the paper does."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -12,11 +13,37 @@ from aesstyler_cli.engine.devices import mixed_precision, place, to_tensor
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.artists import works_by_artist
 from aesstyler_cli.io.checkpoints import Weights, save_checkpoint
-from aesstyler_cli.io.collections import ahead, batches, hold_out, stream
+from aesstyler_cli.io.collections import ahead, batches, folded, hold_out, stream
 from aesstyler_cli.io.pictures import centre, read_opaque
-from aesstyler_cli.training.data import fingerprint, random_crop, readable
+from aesstyler_cli.training.data import fingerprint, random_crop
+from aesstyler_cli.training.digests import alike, as_bits, work_digest
 from aesstyler_cli.training.loop import Job, Run
 from aesstyler_cli.training.presets import ClassifierRecipe
+from aesstyler_cli.training.state import stored_settings
+
+_SAME_SHAPE = 0.01  # how far the aspect ratios of two copies may differ
+
+
+class _Look(NamedTuple):
+    digest: str
+    aspect: float
+
+
+def _look(path: Path) -> _Look:
+    image = read_opaque(path)
+    return _Look(work_digest(image), image.width / image.height)
+
+
+def _originals(paths: list[Path], looks: dict[Path, _Look]) -> dict[Path, Path]:
+    """For each of an artist's files, the first with its title or its picture. Dumps file a work under each movement."""
+    bits, aspects = as_bits(looks[path].digest for path in paths), np.array([looks[path].aspect for path in paths])
+    titles = np.array([folded(path.stem) for path in paths])
+    originals: dict[Path, Path] = {}
+    for path, title in zip(paths, titles, strict=True):
+        copies = alike(looks[path].digest, bits) & np.isclose(aspects, looks[path].aspect, rtol=_SAME_SHAPE)
+        first = paths[(copies | (titles == title)).argmax()]
+        originals[path] = originals.get(first, first)
+    return originals
 
 
 class _ArtistJob(Job):
@@ -26,8 +53,10 @@ class _ArtistJob(Job):
     def __init__(self, recipe: ClassifierRecipe, run: Run, root: Path) -> None:
         super().__init__(recipe, run)
         works = {artist: paths for artist, paths in works_by_artist(root).items() if len(paths) >= recipe.min_works}
-        good = set(readable([path for paths in works.values() for path in paths], run.reporter))
-        works = {artist: [path for path in paths if path in good] for artist, paths in works.items()}
+        self.looks = dict(
+            stream(_look, [p for paths in works.values() for p in paths], run.reporter, "Checking pictures")
+        )
+        works = {artist: [path for path in paths if path in self.looks] for artist, paths in works.items()}
         self.artists = [artist for artist, paths in works.items() if len(paths) >= recipe.min_works]
         if len(self.artists) < 2:
             raise InputError(
@@ -35,10 +64,18 @@ class _ArtistJob(Job):
                 "as <artist>/<work> or <Movement>/<artist>_<title>"
             )
         self.labels = {path: label for label, artist in enumerate(self.artists) for path in works[artist]}
-        self.fit, self.held = hold_out(self.labels, lambda path: path.relative_to(root).as_posix(), most=10_000)
+        self.inputs = {"works": fingerprint(path.relative_to(root).as_posix() for path in self.labels)}
+        originals = {path: path for path in self.labels}
+        stored = stored_settings(run.folder)
+        if not stored or "split" in stored:  # a run begun by 0.2.0 split files, and resumes on the same ones
+            self.inputs["split"] = "by work"
+            for artist in self.artists:
+                originals |= _originals(works[artist], self.looks)
+        self.fit, self.held = hold_out(set(originals.values()), lambda p: p.relative_to(root).as_posix(), most=10_000)
+        fitted = set(self.fit)
+        self.fit += [path for path, original in originals.items() if path != original and original in fitted]
         if not self.held:
             raise InputError(f"{root}: needs at least 10 works, so that one can be held out")
-        self.inputs = {"works": fingerprint(path.relative_to(root).as_posix() for path in self.labels)}
         run.reporter.say(f"{len(self.artists)} artists, {len(self.fit)} works to fit, {len(self.held)} held out")
 
     def _labels(self, paths: list[Path]) -> Tensor:
@@ -61,7 +98,8 @@ class _ArtistJob(Job):
             "all_layers": self.recipe.all_layers,
             "artists": self.artists,
         }
-        save_checkpoint(self.run.folder / "classifier.safetensors", "classifier", tensors, architecture, trained_with)
+        record = trained_with | {"work_digests": sorted({self.looks[path].digest for path in self.fit})}
+        save_checkpoint(self.run.folder / "classifier.safetensors", "classifier", tensors, architecture, record)
 
 
 class HeadJob(_ArtistJob):
