@@ -8,11 +8,14 @@ from typer import Argument, Option
 from aesstyler_cli.commands import options
 from aesstyler_cli.commands.terminal import Terminal, say
 
+_ENTRIES = "At most so many entries, of 160 KB each (default: one for every 8 works, up to 64)."
+
 
 def build_codebook(
     collection: Annotated[Path, Argument(help="A folder of artworks; subfolders are read too.")],
     out: Annotated[Path, Option("--out", "-o", help="The file to write.")] = Path("codebook.safetensors"),
-    entries: Annotated[int, Option(min=1, max=4096, help="How many entries; each takes 160 KB.")] = 64,
+    entries: Annotated[int | None, Option(min=1, max=4096, help=_ENTRIES)] = None,
+    force: options.Force = False,
     model: options.Model = None,
     scorer: options.ScorerFile = None,
     device: options.Device = None,
@@ -23,5 +26,5 @@ def build_codebook(
     from aesstyler_cli.io.checkpoints import load_checkpoint
 
     encoder = load_checkpoint(model, "generator", "encoder")
-    count = codebooks.build_codebook(collection, out, encoder, Scorer(scorer, device), entries, Terminal())
+    count = codebooks.build_codebook(collection, out, encoder, Scorer(scorer, device), entries, Terminal(), force)
     say(f"Wrote {out}, with {count} entries")

@@ -1,5 +1,6 @@
 """Building a codebook: cluster a collection by style, and keep each cluster's most beautiful work."""
 
+import math
 from pathlib import Path
 
 import torch
@@ -10,6 +11,7 @@ from aesstyler_cli.engine.loading import build_encoder, encoder_id
 from aesstyler_cli.engine.scorer import Scorer
 from aesstyler_cli.engine.styles import fit_style, for_tanet
 from aesstyler_cli.errors import InputError
+from aesstyler_cli.io import kinds
 from aesstyler_cli.io.checkpoints import Checkpoint, save_checkpoint
 from aesstyler_cli.io.collections import find_pictures, stream
 from aesstyler_cli.io.files import check_outputs
@@ -18,6 +20,8 @@ from aesstyler_cli.io.reports import SILENT, Reporter
 from aesstyler_cli.models.layers import statistics
 
 _CPU = torch.device("cpu")
+_MOST_ENTRIES = 64  # by default; they take 10 MB
+_WORKS_PER_ENTRY = 8  # by default, at least; the best of eight is typically in the top tenth
 
 
 @torch.inference_mode()
@@ -26,12 +30,13 @@ def build_codebook(
     out: Path,
     model: Checkpoint,
     scorer: Scorer,
-    entries: int = 64,
+    entries: int | None = None,
     reporter: Reporter = SILENT,
+    force: bool = False,
 ) -> int:
-    """Write a codebook and return its size. Of each picture only a score and a row of statistics are held."""
+    """Write a codebook of at most `entries`, and return its size. Of each picture only a score and a row are held."""
     paths = find_pictures(collection)
-    check_outputs([out], [*paths, model.path, scorer.checkpoint.path])
+    check_outputs([(out, kinds.checkpoint("codebook"))], [*paths, model.path, scorer.checkpoint.path], force)
     encoder, device = build_encoder(model, scorer.device), scorer.device
 
     def read(path: Path) -> tuple[Tensor, Tensor]:
@@ -40,17 +45,25 @@ def build_codebook(
 
     styles, scores = torch.empty(len(paths), 2 * sum(encoder.widths)), torch.empty(len(paths))
     found: list[Path] = []
+    distinct = set()
     for path, (style, squashed) in stream(read, paths, reporter, "Reading artworks"):
         styles[len(found)] = statistics(encoder(style.to(device)))[0]
         scores[len(found)] = scorer.tanet(squashed.to(device))[0]
-        found.append(path)
+        if (key := hash(styles[len(found)].numpy().tobytes())) not in distinct:  # the next work overwrites a copy
+            distinct.add(key)
+            found.append(path)
     if not found:
         raise InputError(f"{collection}: holds no readable pictures")
     styles, scores = styles[: len(found)], scores[: len(found)]
 
     # Halfway to standardising: weak statistics count, but their noise does not outvote the strong ones.
     spread = (styles.std(0, correction=0) + 1e-3).sqrt()
-    clusters = cluster(styles / spread, min(entries, len(found)))
+    count = entries or min(_MOST_ENTRIES, math.ceil(len(found) / _WORKS_PER_ENTRY))
+    clusters = cluster(styles / spread, min(count, len(found)))
+
+    # A work of the worse half is no model of beauty. The styles of its cluster go to the nearest other entry.
+    median = scores.quantile(0.5)
+    clusters = [members for members in clusters if scores[members].max() >= median]
     best = [int(members[scores[members].argmax()]) for members in clusters]
     taps = [scorer.tanet.apnet(for_tanet(read(found[index])[0].to(device))) for index in best]
     tensors = {
@@ -83,7 +96,8 @@ def cluster(points: Tensor, count: int) -> list[Tensor]:
         if count == 1:
             return [members]
         chosen = points[members]
-        direction = torch.linalg.eigh(chosen.T.cov(correction=0))[1][:, -1]
+        # Unlike the covariance's eigenvectors, this is found even where the works are few or alike.
+        direction = torch.linalg.svd((chosen - chosen.mean(0)).double(), full_matrices=False).Vh[0].float()
         ranked = members[(chosen @ direction).argsort(stable=True)]
         cut = len(members) * (count // 2) // count
         return split(ranked[:cut], count // 2) + split(ranked[cut:], count - count // 2)
