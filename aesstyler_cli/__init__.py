@@ -8,17 +8,31 @@ from aesstyler_cli.errors import InputError
 if TYPE_CHECKING:
     from aesstyler_cli.engine.scorer import Scorer
     from aesstyler_cli.engine.stylizer import PreparedStyle, Stylizer
+    from aesstyler_cli.evaluation.api import evaluate
+    from aesstyler_cli.evaluation.report import Estimate, Evaluation
     from aesstyler_cli.models.losses import balanced_style_loss
 
 __version__ = "0.3.0"
-__all__ = ["InputError", "PreparedStyle", "Scorer", "Stylizer", "balanced_style_loss"]
+__all__ = [
+    "Estimate",
+    "Evaluation",
+    "InputError",
+    "PreparedStyle",
+    "Scorer",
+    "Stylizer",
+    "balanced_style_loss",
+    "evaluate",
+]
 
 # Imported on first use, so that `--help` and the study commands never wait for torch.
 _HOMES = {
+    "Estimate": "evaluation.report",
+    "Evaluation": "evaluation.report",
     "PreparedStyle": "engine.stylizer",
     "Scorer": "engine.scorer",
     "Stylizer": "engine.stylizer",
     "balanced_style_loss": "models.losses",
+    "evaluate": "evaluation.api",
 }
 
 

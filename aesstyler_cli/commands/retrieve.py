@@ -15,8 +15,11 @@ def retrieve(
     collection: Annotated[
         Path | None, Option(help="The folder that the codebook was built from; draws a sheet.")
     ] = None,
-    out: Annotated[Path | None, Option("--out", "-o", help="The sheet (default: retrieved.png).")] = None,
+    out: Annotated[
+        Path | None, Option("--out", "-o", help="The sheet, as a picture or PDF (default: retrieved.png).")
+    ] = None,
     as_json: options.Json = False,
+    force: options.Force = False,
     model: options.Model = None,
     scorer: options.ScorerFile = None,
     codebook: options.CodebookFile = None,
@@ -25,26 +28,25 @@ def retrieve(
     """Show which codebook entry each style retrieves, with both scores."""
     from aesstyler_cli import Scorer, Stylizer
     from aesstyler_cli.evaluation import aesthetics, galleries
+    from aesstyler_cli.evaluation.figures import gallery_output
     from aesstyler_cli.io.collections import find_pictures
     from aesstyler_cli.io.files import check_outputs
-    from aesstyler_cli.io.pictures import check_format, write_picture
 
     if out and not collection:
         raise InputError(f"{out}: needs --collection, because a codebook holds no pictures")
     paths, sheet = [path for style in styles for path in find_pictures(style)], out or Path("retrieved.png")
     if collection:
-        check_format(sheet)
-        check_outputs([sheet], [*paths, *find_pictures(collection)])
+        check_outputs([gallery_output(sheet)], [*paths, *find_pictures(collection)], force)
     terminal = Terminal()
     rows = aesthetics.retrievals(paths, Stylizer(model, scorer, codebook, device), Scorer(scorer, device), terminal)
+    if collection and rows:
+        galleries.write_gallery(galleries.retrieved(rows, collection), sheet)
+        say(f"Wrote {sheet}")
     if as_json:
         print_json(rows)
     else:
-        print_table(["style", "score", "entry", "score"], [list(row.values()) for row in rows])
+        print_table(["style", "score", "entry", "score"], [list(row.values())[:4] for row in rows])
     entries = len({row["entry"] for row in rows})
-    higher = sum(row["entry_score"] > row["style_score"] for row in rows)
+    higher = sum(row["higher"] for row in rows)
     say(f"{entries} different entries; {higher} of {len(rows)} score higher than their style")
-    if collection and rows:
-        write_picture(galleries.retrieved(rows, collection), sheet)
-        say(f"Wrote {sheet}")
     terminal.finish()

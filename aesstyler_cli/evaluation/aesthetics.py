@@ -21,6 +21,7 @@ from aesstyler_cli.models.layers import statistics
 from aesstyler_cli.models.tanet import TAPS
 
 _TAP = 3  # 160 x 7 x 7
+_SCORE_PRECISION = 2**-11  # entries' scores are stored as float16, so a picture's own can be this much higher
 
 
 def _with_entries(
@@ -34,15 +35,12 @@ def _with_entries(
 @torch.inference_mode()
 def retrievals(paths: Sequence[Path], stylizer: Stylizer, scorer: Scorer, reporter: Reporter) -> list[dict[str, Any]]:
     book = stylizer.codebook
-    return [
-        {
-            "style": str(path),
-            "style_score": scorer.score(image),
-            "entry": book.names[i],
-            "entry_score": book.scores[i].item(),
-        }
-        for path, image, i in _with_entries(paths, stylizer, reporter)
-    ]
+    rows = []
+    for path, image, index in _with_entries(paths, stylizer, reporter):
+        score, entry, entry_score = scorer.score(image), book.names[index], book.scores[index].item()
+        row = {"style": str(path), "style_score": score, "entry": entry, "entry_score": entry_score}
+        rows.append(row | {"higher": entry_score > score + _SCORE_PRECISION})
+    return rows
 
 
 @torch.inference_mode()

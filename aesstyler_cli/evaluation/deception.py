@@ -1,17 +1,19 @@
 """The deception rate: the share of results that a classifier attributes to the style's artist."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 from PIL import Image
 
-from aesstyler_cli.engine.folders import Pair, paint_pairs
+from aesstyler_cli.engine.folders import paint_pairs
 from aesstyler_cli.engine.stylizer import Stylizer
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.evaluation.judge import Judge
-from aesstyler_cli.evaluation.selection import Selection
+from aesstyler_cli.evaluation.classifier import ArtistClassifier
+from aesstyler_cli.evaluation.intervals import mean_interval
+from aesstyler_cli.evaluation.selection import Pair, Selection
 from aesstyler_cli.io.collections import batches, folded, stream
 from aesstyler_cli.io.pictures import read_opaque
 from aesstyler_cli.io.reports import Reporter
@@ -39,61 +41,61 @@ def their_results(selection: Selection, folder: Path, reporter: Reporter) -> Res
     if not found:
         raise InputError(
             f"{folder}: has none of the chosen pairs, such as {next(iter(pairs.values()))}; "
-            "use the options and seed that --export had"
+            "use the seed that --export had, or leave out --styles and --contents"
         )
     return stream(lambda pair: read_opaque(found[pair]), list(found), reporter, "Judging")
 
 
-def interval(hits: np.ndarray, resamples: int = 2000) -> tuple[float, float]:
-    """95%, from resampling whole styles and whole contents: results that share one are not independent.
-
-    `hits` is `[styles, contents]`, with NaN for pairs that were not judged.
-    """
-    random = np.random.default_rng(0)
-    styles, contents = (random.multinomial(n, np.full(n, 1 / n), resamples) for n in hits.shape)
-    deceived, judged = ((styles @ table * contents).sum(1) for table in (np.nan_to_num(hits), ~np.isnan(hits)))
-    low, high = np.quantile(deceived[judged > 0] / judged[judged > 0], [0.025, 0.975])
-    return float(low), float(high)
-
-
-def _attributed(judge: Judge, pictures: Iterable[tuple[T, Image.Image]]) -> Iterator[tuple[T, Image.Image, str, float]]:
-    for keys, images in batches(pictures, judge.batch):
-        for key, image, (artist, probability) in zip(keys, images, judge.attribute(images), strict=True):
+def _attributed(
+    classifier: ArtistClassifier, pictures: Iterable[tuple[T, Image.Image]]
+) -> Iterator[tuple[T, Image.Image, str, float]]:
+    for keys, images in batches(pictures, classifier.batch):
+        for key, image, (artist, probability) in zip(keys, images, classifier.attribute(images), strict=True):
             yield key, image, artist, probability
 
 
+def _mean(hits: Iterable[bool]) -> float | None:
+    listed = list(hits)
+    return fmean(listed) if listed else None
+
+
 def measure(
-    selection: Selection, results: Results, judge: Judge, reporter: Reporter
+    selection: Selection, results: Results, classifier: ArtistClassifier, reporter: Reporter
 ) -> tuple[dict[str, Any], list[Deception]]:
-    """The report, and each artist's most convincing deception."""
+    """The report, and each style's most convincing deception."""
     artists = selection.styles
-    row, column = ({path: index for index, path in enumerate(side)} for side in (artists, selection.contents))
-    hits = np.full((len(row), len(column)), np.nan)
+    hits: dict[Pair, bool] = {}
+    by_artist: dict[str, list[bool]] = defaultdict(list)
     best: dict[Path, Deception] = {}
-    for (content, style), image, artist, probability in _attributed(judge, results):
-        hits[row[style], column[content]] = artist == artists[style]
+    for (content, style), image, artist, probability in _attributed(classifier, results):
+        hits[content, style] = artist == artists[style]
+        by_artist[artists[style]].append(artist == artists[style])
         if artist == artists[style] and (style not in best or probability > best[style].probability):
             best[style] = Deception(probability, content, style, thumbnail(image, 384))
-    if np.isnan(hits).all():
+    if not hits:
         raise InputError("none of the results can be read")
 
-    photos = stream(selection.read_content, selection.contents, reporter, "Judging the photos")
-    untouched = [artist for _, _, artist, _ in _attributed(judge, photos)]
-    originals = stream(read_opaque, list(artists), reporter, "Judging the styles")
-    recognised = [artist == artists[style] for style, _, artist, _ in _attributed(judge, originals)]
+    works = classifier.training_works
+    contents, styles = (list(side) for side in zip(*hits, strict=True))
+    photos = stream(selection.read_content, sorted(set(contents)), reporter, "Judging the photos")
+    untouched = {content: artist for content, _, artist, _ in _attributed(classifier, photos)}
+    recognised, seen = [], 0
+    originals = stream(read_opaque, sorted(set(styles)), reporter, "Judging the styles")
+    for style, image, artist, _ in _attributed(classifier, originals):
+        recognised.append(artist == artists[style])
+        seen += image in (works or ())
+    sides = [list(map(str, side)) for side in (contents, styles)]
     report = {
-        "deception_rate": float(np.nanmean(hits)),
-        "interval": interval(hits),
-        "pairs": int((~np.isnan(hits)).sum()),
-        "per_artist": {
-            artist: float(np.nanmean(rates))
-            for artist, rates in zip(artists.values(), hits, strict=True)
-            if not np.isnan(rates).all()
-        },
+        "deception_rate": fmean(hits.values()),
+        "interval": mean_interval(list(hits.values()), sides, (0, 1), counted=True),
+        "pairs": len(hits),
+        "per_artist": {artist: fmean(own) for artist, own in by_artist.items()},
         "controls": {
-            "contents": sum(map(untouched.count, artists.values())) / hits.size,
-            "styles": sum(recognised) / len(recognised),
+            "contents": _mean(untouched[c] == artists[s] for c, s in hits if c in untouched),
+            "styles": _mean(recognised),
         },
-        "missing": [name for (c, s), name in selection.pairs().items() if np.isnan(hits[row[s], column[c]])],
+        "styles": len(set(styles)),
+        "styles_seen": None if works is None else seen,
+        "missing": [name for pair, name in selection.pairs().items() if pair not in hits],
     }
     return report, sorted(best.values(), key=lambda deception: -deception.probability)

@@ -1,14 +1,20 @@
-"""Plots, sized for a paper's column or page."""
+"""Figures at the size that a paper prints them, and the files that they are written to."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from aesstyler_cli.io import kinds
+from aesstyler_cli.io.files import Output, check_suffix, save_plot
 
-from aesstyler_cli.io.files import atomic, check_suffix
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from PIL import Image
 
+COLUMN, PAGE = 3.4, 7.0  # the widths of a two-column paper, in inches
+DPI = 300
+_VECTOR = (".pdf", ".svg")
 _STYLE: Any = {
     "font.size": 9,
     "axes.spines.top": False,
@@ -18,76 +24,53 @@ _STYLE: Any = {
 }
 
 
-def check_format(path: Path | None) -> None:
-    check_suffix(path, (".png", ".pdf", ".svg"))
+def plot_output(path: Path | None) -> Output:
+    """For `check_outputs`, once the extension is found good."""
+    check_suffix(path, (".png", *_VECTOR))
+    return path, kinds.PLOT
 
 
-def _text(name: str) -> str:
+def gallery_output(path: Path | None) -> Output:
+    """The same for a figure made of pictures, which may also have any picture's format."""
+    from aesstyler_cli.io.pictures import check_format
+
+    if path and is_vector(path):
+        return path, kinds.PLOT
+    check_format(path)
+    return path, kinds.SHEET
+
+
+def is_vector(path: Path) -> bool:
+    return path.suffix.lower() in _VECTOR
+
+
+def as_text(name: str) -> str:
     return name.replace("$", r"\$")  # two dollars would start a formula
 
 
 @contextmanager
-def _axes(path: Path, size: tuple[float, float], columns: int = 1) -> Iterator[Any]:
+def drawing(output: Output, size: tuple[float, float], layout: Any = "constrained") -> Iterator["Figure"]:
+    """Yield an empty figure of `size` inches, and then write it."""
     from matplotlib import style  # slow to import
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
     from matplotlib.figure import Figure
+    from PIL import Image
 
+    from aesstyler_cli.io.pictures import write_picture
+
+    path, kind = output
+    assert path
     with style.context(["tableau-colorblind10", _STYLE]):
-        figure = Figure(size, layout="constrained")
-        yield figure.subplots(1, columns)
-        with atomic(path) as draft:
-            figure.savefig(draft, format=path.suffix[1:].lower(), dpi=300)
+        figure = Figure(size, DPI, layout=layout)
+        yield figure
+        if kind is kinds.PLOT:
+            save_plot(figure, path)
+        else:
+            pixels, shape = FigureCanvasAgg(figure).print_to_buffer()
+            write_picture(Image.frombytes("RGBA", shape, pixels).convert("RGB"), path, kind)
 
 
-def plot_scores(scores: Sequence[float], path: Path) -> None:
-    mean, deviation = np.mean(scores), np.std(scores)
-    with _axes(path, (3.6, 2.6)) as axes:
-        _, edges, _ = axes.hist(
-            scores,
-            bins=min(40, len(scores)),
-            edgecolor="white",
-            linewidth=0.3,
-            label=f"{len(scores):,} pictures",
-        )
-        if deviation > 0:
-            x = np.linspace(edges[0], edges[-1], 200)
-            density = np.exp(-(((x - mean) / deviation) ** 2) / 2) / (deviation * np.sqrt(2 * np.pi))
-            axes.plot(
-                x,
-                density * len(scores) * (edges[1] - edges[0]),
-                label=f"Gaussian, {mean:.3f} ± {deviation:.3f}",
-            )
-        axes.set(xlabel="Aesthetic score", ylabel="Pictures", ylim=(0, 1.25 * axes.get_ylim()[1]))
-        axes.legend(loc="upper left")
-
-
-def plot_losses(rows: Sequence[Mapping[str, Any]], network: str, path: Path) -> None:
-    """The classic loss spreads over orders of magnitude, and the balanced one does not."""
-    methods = list(dict.fromkeys(row["method"] for row in rows))
-    classic = [max(row["classic"], 1e-12) for row in rows]
-    bins = {
-        "classic": np.geomspace(min(classic) / 1.2, max(classic) * 1.2, 36),
-        "balanced": np.linspace(0, 1, 41),
-    }
-    with _axes(path, (7, 2.6), columns=2) as panels:
-        for axes, (name, edges) in zip(panels, bins.items(), strict=True):
-            values = [[max(row[name], edges[0]) for row in rows if row["method"] == method] for method in methods]
-            lines = [axes.stairs(np.histogram(own, edges)[0], edges, linewidth=1.4) for own in values]
-            axes.set(xlabel=f"{name.capitalize()} style loss ({network})", ylabel="Pairs")
-        panels[0].set_xscale("log")
-        panels[1].legend(lines, [_text(method) for method in methods])
-
-
-def plot_study(scores: Mapping[str, float], intervals: Mapping[str, Sequence[float] | None], path: Path) -> None:
-    with _axes(path, (3.6, 0.7 + 0.32 * len(scores))) as axes:
-        for place, (method, score) in enumerate(scores.items()):
-            low, high = intervals[method] or (score, score)
-            axes.barh(place, score, 0.65, color="C4")
-            axes.plot([low, high], [place, place], "|-", color="black", linewidth=1)
-            axes.annotate(f"{score:.2f}", (high, place), (4, 0), textcoords="offset points", va="center")
-        axes.set_yticks(range(len(scores)), [_text(method) for method in scores])
-        axes.set(
-            xlabel="Mean points, with 95% intervals",
-            xlim=(0, 3.3),
-            xticks=range(4),
-            ylim=(len(scores) - 0.5, -0.5),
-        )
+def show(axes: Any, image: "Image.Image") -> None:
+    """A picture without axes, at the resolution that it will be printed in."""
+    axes.imshow(image, interpolation="lanczos")
+    axes.set_axis_off()

@@ -1,10 +1,12 @@
 import csv
 import io
 import shutil
+import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import DATA, PHOTO, PHOTOS, STYLE, STYLES, difference, needs_data, pixels, save, small
+from helpers import COMMAND, DATA, PHOTO, PHOTOS, STYLE, STYLES, difference, needs_data, pixels, save, small
 from scipy.stats import spearmanr
 
 from aesstyler_cli.io.checkpoints import load_checkpoint
@@ -37,21 +39,87 @@ def test_a_collection_is_plotted_and_shown(cli):
     assert pixels("gallery.png").std() > 30
 
 
-def test_a_small_collection_makes_a_codebook_that_changes_the_picture(cli):
+def test_a_gallery_replaces_our_own_but_not_a_photo(cli):
+    album = [save(small(path), f"album/{path.name}") for path in sorted(PHOTOS.iterdir())]
+    before = album[0].read_bytes()
+    assert album[0].name in cli.refuses("score", "--gallery", *album)
+    assert album[0].read_bytes() == before
+    for _ in range(2):
+        cli("score", "album", "--gallery", "gallery.pdf", "--plot", "plot.png")
+    assert b"/Subtype /Image" in Path("gallery.pdf").read_bytes()
+
+
+def test_the_plot_is_written_though_nobody_reads_the_table(tmp_path):
+    with subprocess.Popen([*COMMAND, "score", PHOTOS, "--plot", tmp_path / "p.png"], stdout=subprocess.PIPE) as command:
+        command.stdout.close()
+    assert pixels(tmp_path / "p.png").std() > 10
+
+
+def test_a_scorer_is_tested_against_ratings(cli, scorer):
+    ranked = sorted((save(small(path), f"in/{path.name}") for path in PHOTOS.iterdir()), key=scorer.score)
+    rows = [f"{path.name},{rating}" for path, rating in zip(ranked, (1, 2, 9, 4), strict=True)]
+    Path("ratings.csv").write_text("\n".join(["image,score", *rows]))
+    report = cli("score", "in", "--against", "ratings.csv", "--plot", "plot.svg", "--json").json
+    pearson = np.corrcoef([1, 2, 9, 4], [scorer.score(path) for path in ranked])[0, 1]
+    assert report == pytest.approx({"split": "all", "pictures": 4, "spearman": 0.8, "pearson": pearson}, abs=1e-4)
+    assert "Spearman 0.800" in Path("plot.svg").read_text()
+
+    splits = [f"{row},{split}" for row, split in zip(rows, ("test", "test", "test", "train"), strict=True)]
+    Path("in/ratings.csv").write_text("\n".join(["image,score,split", *splits]))
+    report = cli("score", "--against", "in/ratings.csv", "--json").json
+    assert (report["split"], report["pictures"], report["spearman"]) == ("test", 3, 1)
+
+    Path("in/ratings.csv").write_text("\n".join(["image,score", *rows[:2]]))
+    assert "three readable pictures" in cli.refuses("score", "--against", "in/ratings.csv")
+
+
+def entries():
+    return load_checkpoint("codebook.safetensors", "codebook").architecture["names"]
+
+
+def test_a_small_collection_makes_a_codebook_that_changes_the_picture(cli, scorer):
     shutil.copytree(PHOTOS, "art/deep")
     Path("art/bad.jpg").write_text("x")
-    assert "bad.jpg" in cli("build-codebook", "art").err
-    names = load_checkpoint("codebook.safetensors", "codebook").architecture["names"]
-    assert sorted(names) == sorted(f"deep/{path.name}" for path in PHOTOS.iterdir())
+    assert "bad.jpg" in cli("build-codebook", "art", "--entries", 4).err
+    better_half = sorted(PHOTOS.iterdir(), key=scorer.score)[2:]
+    assert sorted(entries()) == sorted(f"deep/{path.name}" for path in better_half)
 
     cli("stylize", PHOTO, STYLES, "-o", "bundled")
     cli("stylize", PHOTO, STYLES, "-o", "own", "--codebook", "codebook.safetensors")
     assert min(difference(path, "own" / Path(path.name)) for path in Path("bundled").iterdir()) > 0.5
 
-    (row,) = cli("retrieve", PHOTO, "--codebook", "codebook.safetensors", "--collection", "art", "--json").json
-    assert row["entry"] == "deep/astronaut.jpg"
-    assert row["entry_score"] == pytest.approx(row["style_score"], abs=1e-3)
+    outcome = cli("retrieve", *better_half, "--codebook", "codebook.safetensors", "--collection", "art", "--json")
+    for path, row in zip(better_half, outcome.json, strict=True):
+        assert (row["entry"], row["higher"]) == (f"deep/{path.name}", False)
+        assert row["entry_score"] == pytest.approx(row["style_score"], abs=1e-3)
+    assert "0 of 2 score higher" in outcome.err
     assert pixels("retrieved.png").std() > 30
+
+
+def test_by_default_an_entry_is_the_best_of_eight(cli, scorer):
+    for path in (*PHOTOS.iterdir(), *STYLES.iterdir()):
+        for mode in ("RGB", "L"):
+            save(small(path).convert(mode), f"art/{path.stem}-{mode}.png")
+    cli("build-codebook", "art")
+    ranked = [path.name for path in sorted(Path("art").iterdir(), key=scorer.score)]
+    assert len(entries()) == 2
+    assert ranked[-1] in entries()
+    assert set(entries()) <= set(ranked[8:])
+
+
+def test_copies_of_one_picture_make_one_entry(cli):
+    for name in "abc":
+        save(small(STYLE), f"art/{name}.png")
+    cli("build-codebook", "art", "--entries", 3)
+    assert entries() == ["a.png"]
+
+
+def test_a_codebook_replaces_a_codebook_but_no_other_weights(cli):
+    shutil.copy(load_checkpoint(None, "generator").path, "codebook.safetensors")
+    assert "--force" in cli.refuses("build-codebook", STYLE)
+    cli("build-codebook", STYLE, "--force")
+    cli("build-codebook", PHOTO)
+    assert entries() == [PHOTO.name]
 
 
 def test_the_enhancement_experiment_starts_from_the_true_scores(cli, scorer):

@@ -1,6 +1,10 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
+
+from aesstyler_cli.studies.answers import Answer
+from aesstyler_cli.studies.scoring import score_answers
 
 CLEAN = """participant,question,first,second,third
 José,1,Ours,Café,Plain B
@@ -36,7 +40,6 @@ def test_every_way_of_saving_gives_the_same_scores(cli, form):
     report = cli("study-score", "a.csv", "--json").json
     assert report["scores"] == SCORES
     assert report["participants"] == 2
-    assert report["intervals"]["Ours"] == [2.5, 3]  # Ann's mean and José's
 
 
 @pytest.mark.parametrize(
@@ -73,3 +76,40 @@ def test_names_stay_text_in_the_table_and_the_plot(cli):
     assert "[/bold]" in out
     assert "\x1b" not in out
     assert "$x^$" in Path("a.svg").read_text()
+
+
+RELEASED_KEY = """{"kind": "study key", "format_version": 1, "study": "style", "questions": {
+"study-1a2b3c4d-1": {"pair": "cat__irises", "methods": {"A": "ours", "B": "theirs", "C": "others"}}}}"""
+
+
+def test_released_files_score_and_a_corrected_name_is_one_person(cli):
+    Path("key.json").write_text(RELEASED_KEY)
+    saved = {"a": ("p-1x2y3z4 An", "A,B,C"), "b": ("p-1x2y3z4 Ann", "A,B,C"), "c": ("p-9k8j7h Ann", "B,A,C")}
+    for name, (who, ranking) in (saved | {"d": ("p-9k8j7h Ann", "C,A,B")}).items():
+        Path(name).write_text(f'\ufeff{LINES[0]}\n"{who}",study-1a2b3c4d-1,{ranking}\n', "utf-8")
+    report = cli("study-score", *saved, "--key", "key.json", "--json").json
+    assert (report["participants"], report["scores"]) == (2, {"ours": 2.5, "theirs": 2.5, "others": 1})
+    assert "repeats" in cli.refuses("study-score", "c", "d", "--key", "key.json")  # nothing says which is later
+
+
+def test_two_methods_get_a_preference_rate(cli):
+    rows = [f"{who},{number},{'b,a' if who == number else 'a,b'}" for who in range(5) for number in range(5)]
+    Path("a.csv").write_text("\n".join(["participant,question,first,second", *rows]))
+    report = cli("study-score", "a.csv", "--json", "--plot", "a.svg").json
+    assert (report["measure"], report["scores"]) == ("preference", {"a": 0.8, "b": 0.2})
+    assert 0.5 < report["intervals"]["a"][0] < 0.8 < report["intervals"]["a"][1]
+    assert "Preference rate" in Path("a.svg").read_text()
+
+    Path("a.csv").write_text("participant,question,first,second,3rd\n1,1,a,b,c\n1,2,c,a,b\n")
+    assert "'third' is empty" in cli.refuses("study-score", "a.csv")
+
+
+@pytest.mark.parametrize(("methods", "people", "questions"), [(6, 30, 20), (3, 5, 8), (2, 30, 20), (2, 4, 40)])
+def test_intervals_hold_the_truth_though_methods_suit_some_questions_and_people(methods, people, questions):
+    random, truth, held = np.random.default_rng(0), (1 if methods == 2 else 6) / methods, []
+    for _ in range(200):
+        liking = 2 * random.normal(size=(questions, methods)) + random.normal(size=(people, 1, methods))
+        ranks = np.argsort(liking + random.normal(size=liking.shape))[..., :3].astype(str).tolist()
+        answers = [Answer(str(p), str(q), ranks[p][q], None) for p in range(people) for q in range(questions)]
+        held += [low <= truth <= high for low, high in score_answers(answers)["intervals"].values()]
+    assert np.mean(held) >= 0.9
