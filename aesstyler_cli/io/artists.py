@@ -16,7 +16,7 @@ def artist_name(text: str) -> str:
     return re.sub(r"[\s_-]+", "-", folded(text).strip())
 
 
-def _without_accents(name: str) -> str:
+def without_accents(name: str) -> str:
     return "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)).translate(_STROKED)
 
 
@@ -27,11 +27,11 @@ def works_by_artist(root: Path, known: Collection[str] = ()) -> dict[str, list[P
     `IMG_1` and `1889_irises`), and the folders are not named after `known` artists.
     A name that differs from a `known` one only in its accents is spelt as that one is.
     """
-    spellings = {_without_accents(name): name for name in known}
+    spellings = {without_accents(name): name for name in known}
 
     def as_known(text: str) -> str:
         name = artist_name(text)
-        return name if name in known else spellings.get(_without_accents(name), name)
+        return name if name in known else spellings.get(without_accents(name), name)
 
     def prefix(stem: str) -> str:
         """Up to the first underscore, or the last that leaves a known name, as in `Albrecht_Dürer_12`."""

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io import kinds
+from aesstyler_cli.io.artists import artist_name, without_accents
 from aesstyler_cli.io.pictures import SUFFIXES
 
 FOLDER = Path(__file__).parent.parent / "styles"
@@ -36,7 +37,7 @@ def find_style(source: T) -> T | Path:
     if not isinstance(source, str | os.PathLike):
         return source
     path = Path(source)
-    name = "-".join(str(path).casefold().replace("_", " ").replace("é", "e").split())
+    name = without_accents(artist_name(str(path)))  # "Night Café" is night-cafe
     if name in named_styles() and not (path.is_file() or _holds_artworks(path)):
         return named_styles()[name].path
     if not path.exists():
