@@ -10,6 +10,7 @@ EXAMPLES = {
     "score": "album/ --gallery best-and-worst.png",
     "deceive": "--style-dir wikiart/ --content-dir coco/",
     "evaluate": "ours/ theirs/ --csv pairs.csv",
+    "compare": "ours/ theirs/ -o comparison.pdf",
     "retrieve": "artwork.jpg --collection wikiart/",
     "enhancement": "wikiart/ --count 100",
     "study-make": "ours/ theirs/ others/ -o study.html",
@@ -24,10 +25,13 @@ EXAMPLES = {
 
 
 def _without_types(parameters: list[Any]) -> list[Any]:
-    """Typer would show `<bool>` beside a flag and `<list[Path]>` beside a list of arguments, and has no switch."""
+    """Typer would show `<bool>` beside a flag and `<list[Path]>` beside a list, and has no switch."""
     for parameter in parameters:
         if getattr(parameter, "is_flag", False) or parameter.nargs == -1:
             parameter.display_type_rich = lambda ctx: None
+            parameter.metavar = parameter.metavar and parameter.metavar.removesuffix("...")  # Typer adds its own
+        elif getattr(parameter, "multiple", False) and not parameter.metavar:
+            parameter.metavar = parameter.name.upper()
     return parameters
 
 

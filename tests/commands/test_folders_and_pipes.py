@@ -83,7 +83,7 @@ def test_a_named_file_may_hold_any_result_but_nothing_else(cli):
 
 def test_results_plots_and_sheets_among_the_photos_are_not_inputs(cli):
     for _ in range(2):
-        assert len(cli("score", "2023", "--gallery", "2023/g.webp", "--json").json) == 1
+        assert len(cli("score", "2023", "--plot", "2023/p.png", "--gallery", "2023/g.webp", "--json").json) == 1
     for _ in range(2):
         assert len(cli("stylize", "2023", "s.jpg", "-o", "2023", "--format", "webp", "--json", *UNPAINTED).json) == 1
 
