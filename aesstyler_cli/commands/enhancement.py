@@ -22,8 +22,8 @@ def enhancement(
     """Measure whether phase 1 raises the aesthetic scores of artworks."""
     from aesstyler_cli import Scorer, Stylizer
     from aesstyler_cli.evaluation import aesthetics
-    from aesstyler_cli.io.collections import find_pictures
+    from aesstyler_cli.io.collections import find_pictures, without_figures
 
-    paths, stylizer = find_pictures(artworks), Stylizer(model, scorer, codebook, device)
+    paths, stylizer = without_figures(find_pictures(artworks)), Stylizer(model, scorer, codebook, device)
     report = aesthetics.enhancement(paths, count, seed, stylizer, Scorer(scorer, device), Terminal())
     print_json(report) if as_json else print_table(["figure", "value"], report.items())

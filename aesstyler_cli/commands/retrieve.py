@@ -29,14 +29,15 @@ def retrieve(
     from aesstyler_cli import Scorer, Stylizer
     from aesstyler_cli.evaluation import aesthetics, galleries
     from aesstyler_cli.evaluation.figures import gallery_output
-    from aesstyler_cli.io.collections import find_pictures
+    from aesstyler_cli.io.collections import find_pictures, without_figures
     from aesstyler_cli.io.files import check_outputs
 
     if out and not collection:
         raise InputError(f"{out}: needs --collection, because a codebook holds no pictures")
-    paths, sheet = [path for style in styles for path in find_pictures(style)], out or Path("retrieved.png")
+    paths = [path for style in styles for path in without_figures(find_pictures(style))]
+    sheet = out or Path("retrieved.png")
     if collection:
-        check_outputs([gallery_output(sheet)], [*paths, *find_pictures(collection)], force)
+        check_outputs([gallery_output(sheet)], [*paths, *without_figures(find_pictures(collection))], force)
     terminal = Terminal()
     rows = aesthetics.retrievals(paths, Stylizer(model, scorer, codebook, device), Scorer(scorer, device), terminal)
     if collection and rows:

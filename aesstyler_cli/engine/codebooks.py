@@ -13,7 +13,7 @@ from aesstyler_cli.engine.styles import fit_style, for_tanet
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io import kinds
 from aesstyler_cli.io.checkpoints import Checkpoint, save_checkpoint
-from aesstyler_cli.io.collections import find_pictures, stream
+from aesstyler_cli.io.collections import find_pictures, stream, without_figures
 from aesstyler_cli.io.files import check_outputs
 from aesstyler_cli.io.pictures import flatten, read_picture, squash
 from aesstyler_cli.io.reports import SILENT, Reporter
@@ -35,7 +35,7 @@ def build_codebook(
     force: bool = False,
 ) -> int:
     """Write a codebook of at most `entries`, and return its size. Of each picture only a score and a row are held."""
-    paths = find_pictures(collection)
+    paths = without_figures(find_pictures(collection))
     check_outputs([(out, kinds.checkpoint("codebook"))], [*paths, model.path, scorer.checkpoint.path], force)
     encoder, device = build_encoder(model, scorer.device), scorer.device
 

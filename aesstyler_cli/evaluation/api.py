@@ -131,13 +131,18 @@ def _difference(column: Column, found: Mapping[Pair, Statistics], base: Mapping[
     return _mean(column._replace(limits=(-span, span)), gaps)
 
 
+def _some(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def _protocol(measured: Sequence[Measured], size: int, fit: Fit, bfloat16: bool) -> str:
     contents, styles = (len(set(side)) for side in zip(*(own.pair for own in measured), strict=True))
     least, most = min(own.side for own in measured), max(own.side for own in measured)
     sides = str(least) if least == most else f"{least} to {most}"
     shapes = {"crop": " Other shapes were compared on the centre crop.", "stretch": " Other shapes were stretched."}
     return (
-        f"{len(measured)} pair(s) of {styles} style(s) and {contents} content(s), with 95% intervals over both. "
+        f"{_some(len(measured), 'pair')} of {_some(styles, 'style')} and {_some(contents, 'content')}, "
+        "with 95% intervals over both. "
         f"Each pair's results were brought to the short side of the smallest ({sides} px), "
         f"and then to {size} px, with Lanczos."
         f"{shapes[fit] if fit else ''}{' VGG and DINOv2 computed in bfloat16.' if bfloat16 else ''}"

@@ -6,7 +6,7 @@ from random import Random
 from typing import Any, NamedTuple
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image
 from scipy.ndimage import uniform_filter
 
 from aesstyler_cli.errors import InputError
@@ -14,12 +14,15 @@ from aesstyler_cli.evaluation.alignment import Fit, aligned
 from aesstyler_cli.evaluation.figures import DPI, PAGE, as_text, drawing, gallery_output, show
 from aesstyler_cli.evaluation.pairs import Pair, PairSet, spread
 from aesstyler_cli.io.collections import folded
-from aesstyler_cli.io.pictures import SUFFIXES, read_opaque
+from aesstyler_cli.io.pictures import SUFFIXES, read_opaque, resize, scaled
 
 Point = tuple[float, float]  # shares of the width and the height
+Box = tuple[float, float, float, float]  # left, top, width and height, as such shares
+_PAGE_HEIGHT, _NARROWEST = 8.5, 0.8  # inches: a page less a caption, and a column that still shows something
 _GAP, _HEADER, _FONT = 0.03, 0.2, 9  # inches, inches and points
 _EM = 0.62  # the width of a letter, as a share of the font's size
 _ASPECTS = (0.5, 2)  # a row's shape is its photo's, within these limits
+_CROP_ASPECTS = (0.5, 0.75)  # low, so that more rows fit a page
 _SEARCH_SIDE = 96  # the detail that chooses a crop is that of faces and objects, not of grass
 
 
@@ -64,67 +67,64 @@ def _most_detailed(photo: Image.Image, zoom: float) -> Point:
 class _Cell(NamedTuple):
     whole: Image.Image
     crop: Image.Image
-    corner: Point  # of the crop in the whole
+    box: Box  # of the crop in the whole
 
 
-def _cell(image: Image.Image, centre: Point, zoom: float, side: int) -> _Cell:
-    """Both fit `side` pixels, so that the memory that a figure takes does not depend on the pictures' sizes."""
-    left, top = (min(max(middle - 0.5 / zoom, 0), 1 - 1 / zoom) for middle in centre)
-    box = (left * image.width, top * image.height, (left + 1 / zoom) * image.width, (top + 1 / zoom) * image.height)
-    size = (side, max(1, round(side * image.height / image.width)))
-    whole, crop = (image.resize(size, Image.Resampling.LANCZOS, part) for part in (None, box))
-    return _Cell(whole, crop, (left, top))
+def _cell(image: Image.Image, centre: Point, zoom: float, size: tuple[int, int]) -> _Cell:
+    """A crop of `size`, and the whole at that width, so that memory does not grow with the pictures' sizes."""
+    span = min(image.width / zoom, image.height * size[0] / size[1])
+    width, height = span / image.width, min(1, span * size[1] / size[0] / image.height)
+    left, top = (
+        min(max(middle - share / 2, 0), 1 - share) for middle, share in zip(centre, (width, height), strict=True)
+    )
+    right, bottom = min(1, left + width), min(1, top + height)
+    pixels = (left * image.width, top * image.height, right * image.width, bottom * image.height)
+    whole = resize(image, scaled(image.size, min(1, size[0] / image.width)))
+    return _Cell(whole, image.resize(size, Image.Resampling.LANCZOS, pixels), (left, top, width, height))
 
 
 def _cells(pairs: PairSet, row: Row, zoom: float, fit: Fit, side: int) -> list[_Cell]:
     results = {method: read_opaque(source) for method, source in pairs.results[row.pair].items()}
     photo, results = aligned(read_opaque(pairs.contents[row.pair.content]), results, fit, row.pair.name)
     centre = row.centre or _most_detailed(photo, zoom)
-    first, *rest = (_cell(image, centre, zoom, side) for image in (photo, *results.values()))
-    style = read_opaque(pairs.styles[row.pair.style])
-    marks = _cell(ImageOps.fit(style, _largest_within(style.size, photo.size)), (0.5, 0.5), zoom, side)
-    return [first, marks._replace(whole=ImageOps.contain(style, (side, side))), *rest]
-
-
-def _largest_within(size: tuple[int, int], shape: tuple[int, int]) -> tuple[int, int]:
-    scale = min(size[0] / shape[0], size[1] / shape[1])
-    return max(1, round(scale * shape[0])), max(1, round(scale * shape[1]))
+    size = (side, round(side * float(np.clip(photo.height / photo.width, *_CROP_ASPECTS))))
+    first, *rest = (_cell(image, centre, zoom, size) for image in (photo, *results.values()))
+    return [first, _cell(read_opaque(pairs.styles[row.pair.style]), (0.5, 0.5), zoom, size), *rest]
 
 
 def draw_comparison(pairs: PairSet, rows: Sequence[Row], zoom: float, fit: Fit, path: Path) -> None:
-    """A page's width. A `zoom` of 1 leaves out the crops."""
+    """As wide as a page, or narrower if that lets it fit one. A `zoom` of 1 leaves out the crops."""
     titles = ["Content", "Style", *pairs.methods]
-    width = (PAGE - _GAP * (len(titles) - 1)) / len(titles)
+    width = (PAGE + _GAP) / len(titles) - _GAP
     table = [_cells(pairs, row, zoom, fit, round(width * DPI)) for row in rows]
-    heights = [width * float(np.clip(row[0].whole.height / row[0].whole.width, *_ASPECTS)) for row in table]
-    lines = 2 if zoom > 1 else 1
-    total = _HEADER + sum(lines * (height + _GAP) + _GAP for height in heights) - 2 * _GAP
-    with drawing(gallery_output(path), (PAGE, total), layout=None) as figure:
-
-        def place(image: Image.Image, column: int, top: float, height: float) -> Any:
-            box = (column * (width + _GAP) / PAGE, 1 - (top + height) / total, width / PAGE, height / total)
-            show(axes := figure.add_axes(box), image)
-            return axes
-
+    lines: list[tuple[float, list[_Cell], bool]] = []  # each line's height over its width, and whether it has crops
+    for cells in table:
+        whole, crop, _ = cells[0]
+        lines.append((float(np.clip(whole.height / whole.width, *_ASPECTS)), cells, False))
+        lines += [(crop.height / crop.width, cells, True)] * (zoom > 1)
+    aspects, margins = sum(line[0] for line in lines), _HEADER + _GAP * (len(lines) - 1)
+    width = min(width, max(_NARROWEST, (_PAGE_HEIGHT - margins) / aspects))
+    across, down = len(titles) * (width + _GAP) - _GAP, margins + aspects * width
+    with drawing(gallery_output(path), (across, down), layout=None) as figure:
         font = min(_FONT, 72 * width / (_EM * max(map(len, titles))))
-        for column, title in enumerate(titles):
-            x = (column * (width + _GAP) + width / 2) / PAGE
-            figure.text(x, 1 - 0.7 * _HEADER / total, as_text(title), ha="center", fontsize=font)
-        top = _HEADER
-        for cells, height in zip(table, heights, strict=True):
-            for column, cell in enumerate(cells):
-                axes = place(cell.whole, column, top, height)
-                if zoom > 1:
-                    place(cell.crop, column, top + height + _GAP, height)
-                if zoom > 1 and column != 1:  # the style's crop is simply its middle
-                    _frame(axes, cell.corner, 1 / zoom)
-            top += lines * (height + _GAP) + _GAP
+        lefts = [column * (width + _GAP) / across for column in range(len(titles))]
+        for left, title in zip(lefts, titles, strict=True):
+            figure.text(left + width / 2 / across, 1 - 0.7 * _HEADER / down, as_text(title), ha="center", size=font)
+        bottom = down - _HEADER + _GAP
+        for aspect, cells, crops in lines:
+            bottom -= aspect * width + _GAP
+            for left, cell in zip(lefts, cells, strict=True):
+                axes = figure.add_axes((left, bottom / down, width / across, aspect * width / down))
+                show(axes, cell.crop if crops else cell.whole)
+                if zoom > 1 and not crops:
+                    _frame(axes, cell.box)
 
 
-def _frame(axes: Any, corner: Point, share: float) -> None:
+def _frame(axes: Any, box: Box) -> None:
     """Red on white, which shows on any picture."""
     from matplotlib.patches import Rectangle
 
-    for colour, width in (("white", 1.4), ("red", 0.7)):
-        place = (corner[0], 1 - corner[1] - share)
-        axes.add_patch(Rectangle(place, share, share, fill=False, ec=colour, lw=width, transform=axes.transAxes))
+    left, top, width, height = box
+    for colour, line in (("white", 1.2), ("red", 0.7)):
+        style = {"fill": False, "edgecolor": colour, "linewidth": line, "transform": axes.transAxes}
+        axes.add_patch(Rectangle((left, 1 - top - height), width, height, **style))

@@ -13,7 +13,7 @@ from aesstyler_cli.io.kinds import Kind
 
 CONTROLS = {"contents": "Untouched photos", "styles": "Artworks"}
 _ARROWS = {"higher": " ↑", "lower": " ↓", None: ""}
-_MOST_COLUMNS = 6  # so many intervals fit across a page
+_MOST_COLUMNS = 5  # so many intervals fit across a page
 _LATEX = str.maketrans(
     {
         **{sign: f"\\{sign}" for sign in "&%$#_{}"},
@@ -115,7 +115,7 @@ def latex(report: Evaluation) -> str:
         return " & ".join(cells) + r" \\"
 
     lines = [r"% Needs \usepackage{booktabs}.", r"\begin{table*}", r"\centering\small"]
-    lines.append(rf"\caption{{{escaped(report.protocol)}}}")
+    lines.append(rf"\caption{{{escaped(report.protocol)}}}\medskip")
     width = math.ceil(len(report.columns) / math.ceil(len(report.columns) / _MOST_COLUMNS))
     for start in range(0, len(report.columns), width):
         columns = report.columns[start : start + width]

@@ -110,6 +110,7 @@ def test_by_default_an_entry_is_the_best_of_eight(cli, scorer):
 def test_copies_of_one_picture_make_one_entry(cli):
     for name in "abc":
         save(small(STYLE), f"art/{name}.png")
+    cli("score", "art", "--gallery", "art/gallery.png")  # which is no artwork
     cli("build-codebook", "art", "--entries", 3)
     assert entries() == ["a.png"]
 
