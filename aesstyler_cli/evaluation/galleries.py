@@ -7,7 +7,7 @@ from typing import Any
 from PIL import Image
 
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.evaluation.figures import DPI, drawing, gallery_output, is_vector
+from aesstyler_cli.evaluation.figures import PAGE, drawing, gallery_output, is_vector
 from aesstyler_cli.io.pictures import read_opaque, write_picture
 from aesstyler_cli.io.sheets import Cell, draw_sheet, thumbnail, wrapped
 
@@ -18,7 +18,7 @@ def write_gallery(sheet: Image.Image, path: Path) -> None:
     if not is_vector(path):
         write_picture(sheet, path)
         return
-    with drawing(gallery_output(path), (sheet.width / DPI, sheet.height / DPI), layout=None) as figure:
+    with drawing(gallery_output(path), (PAGE, PAGE * sheet.height / sheet.width), layout=None) as figure:
         axes = figure.add_axes((0, 0, 1, 1))
         axes.imshow(sheet, interpolation="none")
         axes.set_axis_off()
