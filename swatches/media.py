@@ -172,8 +172,11 @@ def stained_glass(scene: Scene, random: Random) -> np.ndarray:
 
 def poster(scene: Scene, random: Random) -> np.ndarray:
     """A screen print: each shape in the nearest of a few flat inks."""
-    names = "#f9efd9 #f3cba5 #f0b13e #e58557 #cf4630 #7b3240 #b9d6d2 #62a5b3 #2c6485 #a4b35c #41775a #1d3a40 #171c2e"
-    inks = np.array([rgb(colour) for colour in names.split()])
+    warm, cool = (
+        "#f9efd9 #f3cba5 #f0b13e #e58557 #cf4630 #7b3d33 #b07a52",
+        "#b9d6d2 #62a5b3 #2c6485 #a4b35c #41775a #1d3a40 #171c2e",
+    )
+    inks = np.array([rgb(colour) for colour in f"{warm} {cool}".split()])
     printed = inks[KDTree(inks).query(scene.flat)[1]]
     return ndimage.gaussian_filter(printed, (0.7, 0.7, 0)) * (1 + 0.006 * noise(random, 2.5))[..., None]
 

@@ -1,7 +1,8 @@
 """The landscape that every swatch shows.
 
 The painter rebuilds a photo from a style's patches, so a swatch needs what photos have: every tone from black to
-white, wide calm areas beside busy ones, and edges that are straight, round and ragged, in every direction.
+white, the browns of skin and hair, calm areas beside busy ones, and edges that are straight, round and
+ragged, in every direction.
 """
 
 from dataclasses import dataclass
@@ -72,10 +73,9 @@ class _Drawing:
 
 
 def _sky(drawing: _Drawing) -> None:
-    for row, colour in ((-99, "#4f86c2"), (95, "#86b4dc"), (205, "#c9dfe8"), (300, "#f8e9cc")):
+    for row, colour in ((-99, "#4f86c2"), (80, "#8db6d8"), (170, "#d5e0e2"), (255, "#f8dcbc")):
         drawing.below(row, 22, 0.7, colour, -8)
-    drawing.blob(790, 215, (100, 100), "#fbeec0")
-    drawing.blob(790, 215, (60, 60), "#f6ab3c")
+    drawing.blob(830, 235, (190, 20), "#f6c070", 5, -4)  # not a sun, which would be copied into every empty sky
     for x, y, size in ((400, 120, 115), (1010, 85, 85), (545, 235, 65)):
         drawing.blob(x + 10, y + 16, (size, size / 3.4), "#c3c2d6", 7, -3)
         drawing.blob(x, y, (size, size / 3), "#fffcf4", 9, -3)
@@ -85,12 +85,12 @@ def _land(drawing: _Drawing) -> None:
     for x, top, span in ((980, 280, 300), (300, 225, 340), (620, 320, 260)):
         steps = np.linspace(-1, 1, 15)
         ridge = top + (HORIZON + 70 - top) * np.abs(steps) ** 0.9 + drawing.random.normal(0, 9, 15)
-        drawing.polygon(x + span * steps, ridge, "#b8a3bd", -40)
+        drawing.polygon(x + span * steps, ridge, "#d6ab98", -40)
         spur = [x + 25, x - 35, x + 30, x - 8]
         rows = [HORIZON + 70, top + 130, top + 85, top + 40]
-        drawing.polygon([*(x + span * steps[7:]), *spur], [*ridge[7:], *rows], "#5a5687", 50)
+        drawing.polygon([*(x + span * steps[7:]), *spur], [*ridge[7:], *rows], "#6b5566", 50)
     for row, colour, degrees in (
-        (455, "#5f8f78", 15),
+        (455, "#4f7f58", 15),
         (500, "#e3bb55", -20),
         (560, "#8fae52", 25),
         (612, "#c98a56", 0),
@@ -121,14 +121,14 @@ def _village(drawing: _Drawing) -> None:
 
 def _foreground(drawing: _Drawing) -> None:
     random, x = drawing.random, np.linspace(0, WIDTH, 60)
-    for row, colour in ((640, "#56823f"), (735, "#23422c"), (830, "#141b1c")):
+    for row, colour in ((640, "#a8794f"), (715, "#5a3b2b"), (815, "#1c1719")):
         drawing.polygon([*x, 0], [*(row + 330 * (x / 900) ** 1.6 + 9 * np.sin(x / 37)), 2 * HEIGHT], colour, -65)
     trunk = (
         [85, 128, 112, 50, 68, 140, 175, 240, 252, 178, 176, 215],
         [770, 620, 480, 380, 370, 450, 330, 350, 372, 500, 640, 790],
     )
     drawing.polygon(*trunk, "#3d2a22", 85)
-    for colour, size, count in (("#16291f", 75, 9), ("#35633a", 50, 10), ("#86ab4b", 32, 10), ("#d9d778", 16, 9)):
+    for colour, size, count in (("#33201c", 75, 9), ("#7a4429", 50, 10), ("#c07c42", 32, 10), ("#edc08a", 16, 9)):
         for _ in range(count):
             drawing.blob(*random.uniform((10, 190 - size / 2), (235, 385)), (size, size * 0.7), colour, 9)
     for _ in range(26):
