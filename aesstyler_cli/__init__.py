@@ -7,7 +7,8 @@ from aesstyler_cli.errors import InputError
 
 if TYPE_CHECKING:
     from aesstyler_cli.engine.scorer import Scorer
-    from aesstyler_cli.engine.stylizer import PreparedStyle, Stylizer
+    from aesstyler_cli.engine.styles import PreparedStyle
+    from aesstyler_cli.engine.stylizer import Stylizer
     from aesstyler_cli.evaluation.api import evaluate
     from aesstyler_cli.evaluation.report import Estimate, Evaluation
     from aesstyler_cli.models.losses import balanced_style_loss
@@ -28,7 +29,7 @@ __all__ = [
 _HOMES = {
     "Estimate": "evaluation.report",
     "Evaluation": "evaluation.report",
-    "PreparedStyle": "engine.stylizer",
+    "PreparedStyle": "engine.styles",
     "Scorer": "engine.scorer",
     "Stylizer": "engine.stylizer",
     "balanced_style_loss": "models.losses",

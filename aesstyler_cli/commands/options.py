@@ -24,6 +24,7 @@ Device = Annotated[
     str | None,
     Option(help="cuda, cuda:1, mps or cpu (default: the first that is here).", rich_help_panel=_WEIGHTS),
 ]
+Quality = Annotated[str, Option(metavar="fast|fine|best", help="How much time a painting takes.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, and nothing else, on standard output.")]
 Force = Annotated[bool, Option("--force", help="Replace a file that AesStyler did not write, but never an input.")]
 Seed = Annotated[int, Option(min=0, help="Seeds every random choice.")]

@@ -35,6 +35,7 @@ def stylize(
             help="A file, - for standard output, or a folder for PHOTO__STYLE.png (default: this one).",
         ),
     ] = None,
+    quality: options.Quality = "fine",
     strength: Annotated[float, Option(help="From 0 (the photo) to 2 (the boldest).", rich_help_panel=_LOOK)] = 1.0,
     keep_color: Annotated[
         bool, Option("--keep-color", help="Keep the photo's colours.", rich_help_panel=_LOOK)
@@ -56,8 +57,10 @@ def stylize(
         Option(metavar="FILE", help="White where STYLE paints; again for each --blend.", rich_help_panel=_LOOK),
     ] = None,
     refine: Annotated[
-        int, Option(help="Optimisation steps, such as 30. Downloads VGG-16 once.", rich_help_panel=_LOOK)
+        int, Option(help="Further steps of descent, such as 30; on --vgg, if it is given.", rich_help_panel=_LOOK)
     ] = 0,
+    seed: Annotated[int, Option(help="Another seed arranges the marks otherwise.", rich_help_panel=_LOOK)] = 0,
+    faces: Annotated[bool, Option(help="Find faces, and keep their features.", rich_help_panel=_LOOK)] = True,
     grid: Annotated[bool, Option("--grid", help="Draw one sheet of photos by styles (default: grid.png).")] = False,
     skip_existing: Annotated[bool, Option("--skip-existing", help="Leave results that are up to date.")] = False,
     recursive: Annotated[bool, Option("--recursive", "-r", help="Read subfolders too, and mirror them.")] = False,
@@ -96,6 +99,9 @@ def stylize(
         "size": size,
         "weights": _numbers(weights),
         "refine": refine,
+        "quality": quality,
+        "seed": seed,
+        "faces": faces,
     }
     networks = {"model": model, "scorer": scorer, "codebook": codebook, "vgg": vgg}
     paint(contents, style, to, controls, networks, device, as_json, blend or [], mask or [])

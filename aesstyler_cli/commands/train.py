@@ -48,7 +48,7 @@ def generator(
     styles: Styles,
     out: Out = Path("runs/generator"),
     preset: Annotated[
-        str, Option(help="bundled (slim, for a CPU) or full (the papers' scale, for a GPU).")
+        str, Option(help="bundled (the painter), collage (release 0.2's) or full (the papers' scale, for a GPU).")
     ] = "bundled",
     changes: Changes = None,
     start: Annotated[
@@ -67,14 +67,15 @@ def generator(
     device: options.Device = None,
 ) -> None:
     """Train the generator that `stylize` paints with."""
-    from aesstyler_cli.training.generator import GeneratorJob
+    from aesstyler_cli.training.collage import CollageJob
+    from aesstyler_cli.training.painter import PainterJob
     from aesstyler_cli.training.sources import Sources
-    from aesstyler_cli.training.upgrades import generator_recipe
 
     _check(out, "generator", force, start, encoder)
-    recipe = generator_recipe(out, preset, changes or [])
     sources = Sources(start, encoder, scorer, codebook, vgg)
-    _train(lambda run: GeneratorJob(recipe, run, contents, styles, sources), out, device, save_seconds, as_json)
+    recipe = sources.recipe(preset, changes or [], out)
+    job: Callable[..., Job] = CollageJob if isinstance(recipe, presets.CollageRecipe) else PainterJob
+    _train(lambda run: job(recipe, run, contents, styles, sources), out, device, save_seconds, as_json)
 
 
 @app.command(cls=Command)
@@ -82,6 +83,7 @@ def encoder(
     contents: Contents,
     styles: Styles,
     out: Out = Path("runs/encoder"),
+    preset: Annotated[str, Option(help="bundled (the painter's) or collage.")] = "bundled",
     changes: Changes = None,
     save_seconds: SaveSeconds = 120,
     as_json: options.Json = False,
@@ -89,11 +91,12 @@ def encoder(
     vgg: options.VGGFile = None,
     device: options.Device = None,
 ) -> None:
-    """Distil the slim encoder from VGG-16."""
+    """Distil an encoder from VGG-16."""
     from aesstyler_cli.training.encoder import EncoderJob
+    from aesstyler_cli.training.state import stored_settings
 
     _check(out, "encoder", force, vgg)
-    recipe = presets.choose(presets.ENCODER, "bundled", changes or [])
+    recipe = presets.choose(presets.ENCODER, preset, changes or [], stored_settings(out))
     _train(lambda run: EncoderJob(recipe, run, contents, styles, vgg), out, device, save_seconds, as_json)
 
 

@@ -9,7 +9,7 @@ from torch import Tensor
 from aesstyler_cli.engine.devices import to_tensor
 from aesstyler_cli.engine.loading import build_encoder, encoder_id
 from aesstyler_cli.engine.scorer import Scorer
-from aesstyler_cli.engine.styles import fit_style, for_tanet
+from aesstyler_cli.engine.styles import fit_style
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io import kinds
 from aesstyler_cli.io.checkpoints import Checkpoint, save_checkpoint
@@ -17,7 +17,7 @@ from aesstyler_cli.io.collections import find_pictures, stream, without_figures
 from aesstyler_cli.io.files import check_outputs
 from aesstyler_cli.io.pictures import flatten, read_picture, squash
 from aesstyler_cli.io.reports import SILENT, Reporter
-from aesstyler_cli.models.layers import statistics
+from aesstyler_cli.models.layers import for_tanet, statistics
 
 _CPU = torch.device("cpu")
 _MOST_ENTRIES = 64  # by default; they take 10 MB

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from time import monotonic
@@ -10,12 +11,15 @@ from typing import Any
 from PIL import Image
 
 from aesstyler_cli import __version__
+from aesstyler_cli.engine.options import PaintOptions
 from aesstyler_cli.engine.regions import Regions
-from aesstyler_cli.engine.stylizer import PreparedStyle, Stylizer, check_controls
+from aesstyler_cli.engine.styles import PreparedStyle
+from aesstyler_cli.engine.stylizer import Stylizer
 from aesstyler_cli.errors import InputError, is_out_of_memory
 from aesstyler_cli.io.collections import ahead
 from aesstyler_cli.io.hub import locate
 from aesstyler_cli.io.inputs import PIPE, PIPE_NAME, Files, digest
+from aesstyler_cli.io.masks import read_mask
 from aesstyler_cli.io.metadata import keep_printed_size
 from aesstyler_cli.io.pictures import read_picture
 from aesstyler_cli.io.plans import Output
@@ -47,8 +51,8 @@ class PaintJob:
         self.stylizer = Stylizer(**networks, device=device)
         self.further = [self.prepare(path) for path in blends]
         # Controls and masks that cannot be used are refused here, once, and not for each photo.
-        check_controls(*(controls.get(name, 1) for name in ("strength", "size", "refine", "style_scale")))
-        Regions(1 + len(blends), controls.get("weights"), masks)
+        options = PaintOptions(**controls)
+        Regions(1 + len(blends), options.weights, [read_mask(mask, (1, 1)) for mask in masks])
         stored_as = {"model": "generator", "vgg": "model"}
         named = {
             name: files.digest([locate(source, f"{stored_as.get(name, name)}.safetensors")])
@@ -56,7 +60,7 @@ class PaintJob:
             if source
         }
         # The version stands for the code, and for the weights that are bundled with it.
-        self.digest = digest(__version__, named, dict(controls), files.digest(blends), files.digest(masks))
+        self.digest = digest(__version__, named, asdict(options), files.digest(blends), files.digest(masks))
 
     def read(self, photo: Path) -> Image.Image:
         return read_picture(self.files.source(photo))

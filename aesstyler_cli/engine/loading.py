@@ -1,16 +1,22 @@
 """Networks from checkpoints, and the check that a generator, a scorer and a codebook belong together."""
 
-from typing import NamedTuple
+from typing import Any
 
 import torch
 
 from aesstyler_cli.engine.devices import place
+from aesstyler_cli.engine.retrieval import Retriever
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.checkpoints import Checkpoint, Weights, load_checkpoint
+from aesstyler_cli.io.checkpoints import BUNDLED, Checkpoint, Weights, load_checkpoint
 from aesstyler_cli.models.codebook import Codebook
+from aesstyler_cli.models.collage.generator import CollageGenerator
 from aesstyler_cli.models.encoder import ENCODERS, Encoder
-from aesstyler_cli.models.generator import Architecture, Generator
+from aesstyler_cli.models.painter.generator import Painter
 from aesstyler_cli.models.tanet import APNet, TANet
+
+Generator = Painter | CollageGenerator
+GENERATORS: dict[str, Any] = {network.name: network for network in (Painter, CollageGenerator)}
+_BUNDLED_ENCODERS = ("encoder-slim.safetensors", "generator.safetensors")
 
 
 def encoder_id(model: Checkpoint) -> str:
@@ -26,26 +32,36 @@ def build_tanet(scorer: Checkpoint, device: torch.device) -> TANet:
     return place(scorer.build(lambda: TANet(**scorer.architecture)), device)
 
 
-def load_codebook(source: Weights, model: Checkpoint, scorer: Checkpoint, device: torch.device) -> Codebook:
+def bundled_encoder(*, id: str | None = None, name: str | None = None) -> Checkpoint | None:
+    """The wheel keeps every encoder that a release has bundled, since users' codebooks and runs name them."""
+    candidates = (load_checkpoint(BUNDLED / file, "encoder", "generator") for file in _BUNDLED_ENCODERS)
+    return next((one for one in candidates if id == encoder_id(one) or name == one.architecture["encoder"]), None)
+
+
+def load_retriever(source: Weights, model: Checkpoint, scorer: Checkpoint, device: torch.device) -> Retriever:
+    """A codebook fits the scorer that it was built with, and needs its encoder: the model's own, or a bundled one."""
     saved = load_checkpoint(source, "codebook")
-    for part, wanted, other in (("encoder", encoder_id(model), model), ("scorer", scorer.id, scorer)):
-        if saved.trained_with[f"{part}_id"] != wanted:
-            raise InputError(
-                f"{saved.path}: was built for another {part} than that of {other.path}; "
-                "make one with `aesstyler build-codebook` and the same --model and --scorer"
-            )
-    return saved.build(lambda: Codebook(**saved.architecture, id=saved.id)).to(device)
+
+    def misfit(part: str, other: Checkpoint) -> InputError:
+        return InputError(
+            f"{saved.path}: was built for another {part} than that of {other.path}; "
+            "make one with `aesstyler build-codebook` and the same --model and --scorer"
+        )
+
+    wanted = saved.trained_with["encoder_id"]
+    encoder = model if wanted == encoder_id(model) else bundled_encoder(id=wanted)
+    if encoder is None:
+        raise misfit("encoder", model)
+    if saved.trained_with["scorer_id"] != scorer.id:
+        raise misfit("scorer", scorer)
+    codebook = saved.build(lambda: Codebook(**saved.architecture, id=saved.id)).to(device)
+    return Retriever(codebook, build_encoder(encoder, device), place(scorer.build(APNet, "apnet."), device))
 
 
-class Networks(NamedTuple):
-    generator: Generator
-    apnet: APNet
-    codebook: Codebook
+def build_generator(saved: Checkpoint, device: torch.device) -> Generator:
+    def make() -> Generator:
+        settings = dict(saved.architecture)
+        network = GENERATORS[settings.pop("name")]
+        return network(network.Architecture(**settings))
 
-
-def load_networks(model: Weights, scorer: Weights, codebook: Weights, device: torch.device) -> Networks:
-    """What painting needs. Of the scorer, that is APNet alone."""
-    saved, tanet = load_checkpoint(model, "generator"), load_checkpoint(scorer, "scorer")
-    entries = load_codebook(codebook, saved, tanet, device)
-    generator = saved.build(lambda: Generator(Architecture(**saved.architecture)))
-    return Networks(place(generator, device), place(tanet.build(APNet, "apnet."), device), entries)
+    return place(saved.build(make), device)

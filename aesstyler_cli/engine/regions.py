@@ -9,16 +9,12 @@ from torch import Tensor
 from aesstyler_cli.engine.devices import to_tensor
 from aesstyler_cli.engine.tiling import Box, Size, region
 from aesstyler_cli.errors import InputError, check_range
-from aesstyler_cli.io.pictures import Source, read_picture
 
-_SIDE = 1024
+_SIDE = 1024  # a feathered mask has no finer detail than this holds
 _FEATHER = 1 / 200  # of a mask's long side
 
 
-def _soft_mask(source: Source) -> Image.Image:
-    """White selects. In a mask with transparency, what is opaque selects, whatever its colour."""
-    image = read_picture(source)
-    mask = image.getchannel("A") if image.mode == "RGBA" else image.convert("L")
+def _feathered(mask: Image.Image) -> Image.Image:
     mask.thumbnail((_SIDE, _SIDE), Image.Resampling.BOX)
     return mask.filter(ImageFilter.GaussianBlur(_FEATHER * max(mask.size)))
 
@@ -26,7 +22,7 @@ def _soft_mask(source: Source) -> Image.Image:
 class Regions:
     """Styles without a mask share whatever the masks leave. If all have one, the rest stays a photo."""
 
-    def __init__(self, count: int, weights: Sequence[float] | None, masks: Sequence[Source | None]) -> None:
+    def __init__(self, count: int, weights: Sequence[float] | None, masks: Sequence[Image.Image | None]) -> None:
         self.weights = [1.0] * count if weights is None else list(weights)
         if len(self.weights) != count or len(masks) > count:
             raise InputError(f"with {count} style(s), give {count} weight(s) and at most {count} mask(s)")
@@ -34,23 +30,30 @@ class Regions:
             check_range("a weight", weight, 0, 1000)
         if not any(self.weights):
             raise InputError("at least one weight must be above 0")
-        self.masks = [None if mask is None else _soft_mask(mask) for mask in (*masks, *[None] * (count - len(masks)))]
+        self._masks = {index: _feathered(mask) for index, mask in enumerate(masks) if mask and self.weights[index]}
+        self._free = [0 if index in self._masks else weight for index, weight in enumerate(self.weights)]
+        self.cover_all = any(self._free)
 
-    def at(self, size: Size, box: Box, device: torch.device) -> tuple[list[Tensor], Tensor]:
-        """In one box of a picture: each style's share of the paint, and how much paint there is."""
-        one = torch.ones((), device=device)
-        masks = [None if mask is None else to_tensor([region(mask, size, box)], device) for mask in self.masks]
-        masked = [mask for mask, weight in zip(masks, self.weights, strict=True) if mask is not None and weight]
-        claimed = sum(masked, 0 * one).clamp(max=1)
-        rest = sum(weight for mask, weight in zip(masks, self.weights, strict=True) if mask is None)
-        overlap = sum((m * w for m, w in zip(masks, self.weights, strict=True) if m is not None), 1e-12 * one)
-        parts = [
-            (1 - claimed) * weight / (rest or 1) if mask is None else claimed * mask * weight / overlap
-            for mask, weight in zip(masks, self.weights, strict=True)
-        ]
-        if rest:
-            return parts, one
-        # Paint beyond the masks too, so that enlarging has no edge to blur; the coverage hides it.
-        return [
-            part + (1 - claimed) * w / sum(self.weights) for part, w in zip(parts, self.weights, strict=True)
-        ], claimed
+    def _masked(self, size: Size, box: Box) -> tuple[dict[int, Tensor], Tensor]:
+        """The masks in one box of a picture, and how much of each place they claim between them."""
+        masks = {
+            index: to_tensor([region(mask, size, box)], torch.device("cpu")) for index, mask in self._masks.items()
+        }
+        return masks, sum(masks.values(), torch.zeros(1, 1, 1, 1)).clamp(max=1)
+
+    def coverage(self, size: Size, box: Box) -> Tensor:
+        """How much paint there is."""
+        return torch.ones(1, 1, 1, 1) if self.cover_all else self._masked(size, box)[1]
+
+    def shares(self, size: Size) -> list[Tensor]:
+        """Each style's share of the paint, as `[1,1,h,w]` or `[1,1,1,1]`. They sum to 1 everywhere.
+
+        They do so beyond the masks too, so that enlarging has no edge to blur; the coverage hides that part.
+        """
+        masks, claimed = self._masked(size, (0, 0, *size))
+        rest = self._free if self.cover_all else self.weights
+        shares = [(1 - claimed) * weight / sum(rest) for weight in rest]
+        overlap = sum(mask * self.weights[index] for index, mask in masks.items()) + 1e-12
+        for index, mask in masks.items():
+            shares[index] = shares[index] + claimed * mask * self.weights[index] / overlap
+        return shares

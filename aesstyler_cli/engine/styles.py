@@ -1,5 +1,11 @@
 """Bringing an artwork to the size and shape at which its marks are read."""
 
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
+from typing import Any
+
 import numpy as np
 import torch
 import torch.nn.functional as F
@@ -7,13 +13,42 @@ from PIL import Image
 from torch import Tensor
 
 from aesstyler_cli.engine.devices import to_tensor
+from aesstyler_cli.engine.grain import GrainBank, build_grain_bank
+from aesstyler_cli.io.pictures import flatten
 from aesstyler_cli.models.layers import resized
 
 _AREA = 384 * 480  # pixels of a style at its usual scale, whatever its file has
 _MOST_ENLARGED = 2.0  # beyond this a tiny style's marks would be mere blur
 _MULTIPLE = 16
 _LEAST_SIDE = 96
-_TANET_SIDE = 224
+_MOST_GRAIN_SCALE = 5.0  # times its usual size: a finer grain than that is too fine to print
+_GRAIN_BANKS = 4  # kept with a style, each for one enlargement
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PreparedStyle:
+    """A style whose work is done. Pass it as `style`, to the `Stylizer` that made it."""
+
+    image: Image.Image  # as it was read, for another scale and for the grain of prints
+    scale: float
+    picture: Tensor
+    opacity: Tensor | None
+    conditioning: Any  # the generator's own
+
+    @cached_property
+    def _grain(self) -> Callable[[float], GrainBank]:
+        return lru_cache(_GRAIN_BANKS)(partial(_grain_bank, self.image, min(1, self.scale)))
+
+    def grain(self, ratio: float) -> GrainBank:
+        """For a painting that is enlarged by `ratio`. Ratios within a fifth of each other share one."""
+        return self._grain(2 ** (round(3 * math.log2(ratio)) / 3))
+
+
+def _grain_bank(image: Image.Image, scale: float, ratio: float) -> GrainBank:
+    cpu = torch.device("cpu")
+    in_file = (image.width * image.height / _AREA) ** 0.5
+    finer = max(1, min(ratio, in_file / scale, _MOST_GRAIN_SCALE))
+    return build_grain_bank(*fit_style(image, cpu, scale), fit_style(image, cpu, scale * finer)[0], ratio)
 
 
 def split_alpha(image: Image.Image, device: torch.device) -> tuple[Tensor, Tensor | None]:
@@ -35,7 +70,7 @@ def _filled(premultiplied: Tensor, opacity: Tensor) -> Tensor:
 
 def _without_margins(image: Image.Image) -> tuple[float, float, float, float]:
     """The box inside a scan's blank margins. At most a sixth goes from each side."""
-    small = np.asarray(image.resize((96, 96), Image.Resampling.NEAREST).convert("L"), dtype=np.float32)
+    small = np.asarray(flatten(image.resize((96, 96), Image.Resampling.NEAREST)).convert("L"), dtype=np.float32)
     box = []
     for lines, length in ((small.T, image.width), (small, image.height)):
         blank = lines.std(1) < 2
@@ -57,7 +92,3 @@ def fit_style(image: Image.Image, device: torch.device, scale: float = 1.0) -> t
         spare = [(0, max(0, _LEAST_SIDE - side)) for side in (height, width)]
         image = Image.fromarray(np.pad(np.asarray(image), [*spare, (0, 0)], "symmetric"))
     return split_alpha(image, device)
-
-
-def for_tanet(picture: Tensor) -> Tensor:
-    return F.interpolate(picture, (_TANET_SIDE, _TANET_SIDE), mode="bilinear", antialias=True)

@@ -17,7 +17,6 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.collections import stream
 from aesstyler_cli.io.pictures import flatten, read_picture, squash
 from aesstyler_cli.io.reports import Reporter
-from aesstyler_cli.models.layers import statistics
 from aesstyler_cli.models.tanet import TAPS
 
 _TAP = 3  # 160 x 7 x 7
@@ -28,13 +27,12 @@ def _with_entries(
     paths: Sequence[Path], stylizer: Stylizer, reporter: Reporter
 ) -> Iterator[tuple[Path, Image.Image, int]]:
     for path, image in stream(read_picture, paths, reporter, "Reading artworks"):
-        levels = stylizer.generator.encoder(fit_style(image, stylizer.device)[0])
-        yield path, flatten(image), int(stylizer.codebook.nearest(statistics(levels)))
+        yield path, flatten(image), int(stylizer.retriever.entry(fit_style(image, stylizer.device)[0]))
 
 
 @torch.inference_mode()
 def retrievals(paths: Sequence[Path], stylizer: Stylizer, scorer: Scorer, reporter: Reporter) -> list[dict[str, Any]]:
-    book = stylizer.codebook
+    book = stylizer.retriever.codebook
     rows = []
     for path, image, index in _with_entries(paths, stylizer, reporter):
         score, entry, entry_score = scorer.score(image), book.names[index], book.scores[index].item()
@@ -48,7 +46,7 @@ def enhancement(
     paths: Sequence[Path], count: int, seed: int, stylizer: Stylizer, scorer: Scorer, reporter: Reporter
 ) -> dict[str, Any]:
     """Mean scores of random artworks: as they are, and after phase 1 with the retrieved and a random entry."""
-    random, book, tanet = Random(seed), stylizer.codebook, scorer.tanet
+    random, book, tanet = Random(seed), stylizer.retriever.codebook, scorer.tanet
     rows = []
     for _, image, entry in _with_entries(random.sample(paths, min(count, len(paths))), stylizer, reporter):
         trunk = tanet.trunk(to_tensor([squash(image)], scorer.device), TAPS[_TAP])

@@ -15,7 +15,8 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.files import atomic
 from aesstyler_cli.io.hub import locate
 
-FORMAT_VERSION = 1
+# Each kind has its own. Generators of version 2 name their architecture; encoders and runs may be the painter's.
+FORMAT_VERSIONS = {"generator": 2, "encoder": 2, "run": 2, "scorer": 1, "codebook": 1, "classifier": 1, "faces": 1}
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the weights inside the package; a checkout has them beside it.
 BUNDLED = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parent / "weights"
@@ -62,7 +63,7 @@ def save_checkpoint(
     stored = {name: (t.half() if half else t).detach().cpu().contiguous() for name, t in tensors.items()}
     description = {
         "kind": kind,
-        "format_version": FORMAT_VERSION,
+        "format_version": FORMAT_VERSIONS[kind],
         "id": hashlib.sha256(save(stored)).hexdigest()[:16],
         "architecture": architecture,
         "trained_with": trained_with,
@@ -78,10 +79,12 @@ def load_checkpoint(source: Weights, *kinds: str) -> Checkpoint:
         with safe_open(path, "pt") as file:
             description = json.loads((file.metadata() or {})["aesstyler"])
             kind, version = description["kind"], description["format_version"]
-            if version > FORMAT_VERSION:
+            if version > FORMAT_VERSIONS.get(kind, version):
                 raise InputError(f"{path}: has format version {version}; upgrade AesStyler to open it")
             if kind not in kinds:
                 raise InputError(f"{path}: is of kind '{kind}'; give a file of kind '{kinds[0]}' here")
+            if (kind, version) == ("generator", 1):
+                description["architecture"].setdefault("name", "collage")
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
             return Checkpoint(
                 path,

@@ -1,13 +1,49 @@
-"""Encoders. Each gives feature maps at 1/4 size, 1/8 size and so on."""
+"""Encoders. Each turns pictures `[B,3,H,W]` into a list of feature maps, finest first."""
 
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from aesstyler_cli.models.layers import imagenet
 from aesstyler_cli.models.vgg import VGG
 
 
+class PyramidEncoder(nn.Module):
+    """The painter's. It predicts the leading principal components of four VGG-16 layers, for a 20th of the work."""
+
+    layers = ("relu1_2", "relu2_2", "relu3_2", "relu4_1")
+    widths: tuple[int, ...] = (16, 32, 48, 96)
+    strides = (2, 4, 4, 8)
+
+    def __init__(self) -> None:
+        super().__init__()
+
+        def conv(inputs: int, outputs: int, stride: int = 1, padding: int = 1) -> nn.Module:
+            layer = nn.Conv2d(inputs, outputs, 2 + stride, stride, padding)
+            nn.init.kaiming_uniform_(layer.weight, a=1)
+            return nn.Sequential(layer, nn.LeakyReLU(0.05, inplace=True))  # the leak keeps descent from stalling
+
+        self.stages = nn.ModuleList(
+            [
+                nn.Sequential(conv(3, 16, padding=0), conv(16, 32, stride=2, padding=0)),
+                nn.Sequential(conv(32, 32), nn.AvgPool2d(2), conv(32, 64)),
+                conv(64, 64),
+                nn.Sequential(nn.AvgPool2d(2), conv(64, 128), conv(128, 96)),
+            ]
+        )
+        self.heads = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in zip((32, 64, 64, 96), self.widths, strict=True))
+
+    def forward(self, picture: Tensor) -> list[Tensor]:
+        return _run_stages(self, F.pad(picture, (2, 2, 2, 2), "replicate"))  # zeros would read as a frame
+
+    @classmethod
+    def teacher(cls, vgg: VGG, picture: Tensor) -> list[Tensor]:
+        """What it learns the components of. The root lets faint grain count beside strong edges."""
+        first, second, *deeper = ((level + 1).sqrt() for level in vgg(picture, cls.layers).values())
+        return [F.avg_pool2d(first, 2), F.avg_pool2d(second, 2), *deeper]
+
+
 class SlimEncoder(nn.Module):
-    """Predicts the leading principal components of two VGG-16 layers, at a small part of the cost."""
+    """The collage generator's, and the bundled codebook's: two VGG-16 layers' components, at 1/4 and 1/8 size."""
 
     layers = ("relu3_1", "relu4_1")
     widths: tuple[int, ...] = (32, 64)
@@ -27,11 +63,20 @@ class SlimEncoder(nn.Module):
         self.heads = nn.ModuleList([nn.Conv2d(48, 32, 1), nn.Conv2d(96, 64, 3, padding=1)])
 
     def forward(self, picture: Tensor) -> list[Tensor]:
-        x, levels = imagenet(picture), []
-        for stage, head in zip(self.stages, self.heads, strict=True):
-            x = stage(x)
-            levels.append(head(x))
-        return levels
+        return _run_stages(self, picture)
+
+    @classmethod
+    def teacher(cls, vgg: VGG, picture: Tensor) -> list[Tensor]:
+        """What it learns the components of. The root keeps a few strong edges from owning them."""
+        return [level.float().sqrt() for level in vgg(picture, cls.layers).values()]
+
+
+def _run_stages(encoder: PyramidEncoder | SlimEncoder, picture: Tensor) -> list[Tensor]:
+    x, levels = imagenet(picture), []
+    for stage, head in zip(encoder.stages, encoder.heads, strict=True):
+        x = stage(x)
+        levels.append(head(x))
+    return levels
 
 
 class VGGEncoder(nn.Module):
@@ -48,5 +93,6 @@ class VGGEncoder(nn.Module):
         return [level / 8 for level in self.vgg(picture, self.layers).values()]  # to about unit scale
 
 
-Encoder = SlimEncoder | VGGEncoder
-ENCODERS: dict[str, type[Encoder]] = {"slim": SlimEncoder, "vgg": VGGEncoder}
+Encoder = PyramidEncoder | SlimEncoder | VGGEncoder
+DISTILLED: dict[str, type[PyramidEncoder | SlimEncoder]] = {"pyramid": PyramidEncoder, "slim": SlimEncoder}
+ENCODERS: dict[str, type[Encoder]] = {**DISTILLED, "vgg": VGGEncoder}

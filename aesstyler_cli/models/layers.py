@@ -63,8 +63,28 @@ def smoothed(x: Tensor) -> Tensor:
 def resized(x: Tensor, size: tuple[int, ...]) -> Tensor:
     if x.shape[2:] == size:
         return x
-    return F.interpolate(x, size, mode="bilinear", antialias=size[0] < x.shape[2])
+    return _interpolated(x, size, antialias=size[0] < x.shape[2])
+
+
+def _interpolated(x: Tensor, size: tuple[int, ...], antialias: bool) -> Tensor:
+    if antialias and x.requires_grad and x.device.type != "cuda":  # MPS lacks its backward pass before torch 2.14
+        return F.interpolate(x.cpu(), size, mode="bilinear", antialias=True).to(x.device)
+    return F.interpolate(x, size, mode="bilinear", antialias=antialias)
 
 
 def luminance(picture: Tensor) -> Tensor:
     return 0.299 * picture[:, :1] + 0.587 * picture[:, 1:2] + 0.114 * picture[:, 2:]
+
+
+def for_tanet(picture: Tensor) -> Tensor:
+    """Squashed to 224 x 224."""
+    return _interpolated(picture, (224, 224), antialias=True)
+
+
+def rescaled(x: Tensor, factor: float) -> Tensor:
+    return resized(x, tuple(max(1, round(side * factor)) for side in x.shape[2:]))
+
+
+def blurred(x: Tensor, side: float) -> Tensor:
+    """Without detail finer than about `side` pixels."""
+    return resized(smoothed(rescaled(x, 2 / side)), x.shape[2:])

@@ -1,13 +1,23 @@
 """USAesA: aesthetic features enhance one another, guide the style, and meet the content."""
 
+from typing import NamedTuple
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from aesstyler_cli.models.layers import Moments, normalised, resized, rows, sampled
+from aesstyler_cli.models.tanet import TAP_WIDTHS
 
 _SHARPNESS = 12.0  # fixed: a learned one falls towards 0 under a Gram loss, which leaves plain AdaIN
 _CHUNK = 4096  # queries at a time, which bounds the memory of the attention map
+
+
+class Taps(NamedTuple):
+    """APNet's five taps."""
+
+    aesthetic: list[Tensor]  # Fa, the style's own
+    universal: list[Tensor]  # Fu, those of its entry in the codebook
 
 
 class ChannelAttention(nn.Module):
@@ -27,12 +37,30 @@ class ChannelAttention(nn.Module):
         return x + self.out(self.c(rows(x)) @ attention.mT).mT.reshape(x.shape)
 
 
+class AestheticGuidance(nn.Module):
+    """Phase 1, which every architecture of generator has."""
+
+    def __init__(self, width: int, enabled: bool) -> None:
+        super().__init__()
+        self.phase1 = nn.ModuleList(ChannelAttention(tap, tap, min(tap, width)) for tap in TAP_WIDTHS)
+        self.merge = nn.Conv2d(sum(TAP_WIDTHS), width, 1)
+        self._enhancing = enabled
+
+    def enhance(self, tap: int, universal: Tensor, aesthetic: Tensor) -> Tensor:
+        """Phase 1, at one of the five taps."""
+        return self.phase1[tap](universal, aesthetic) if self._enhancing else aesthetic
+
+    def guidance(self, taps: Taps) -> tuple[Tensor, Tensor]:
+        """Fua, `[1,width,14,14]`, and how much each part of the style resembles the entry, `[1,1,28,28]`."""
+        enhanced = [*map(self.enhance, range(len(TAP_WIDTHS)), taps.universal, taps.aesthetic)]
+        merged = self.merge(torch.cat([resized(tap.float(), (14, 14)) for tap in enhanced], 1))
+        return merged, _entry_similarity(enhanced[0], taps.universal[0])
+
+
 @torch.no_grad()
-def appeal(enhanced: Tensor, universal: Tensor, grid: tuple[int, int]) -> Tensor:
-    """Phase 2 for patches: how much each of a style's cells resembles some part of the codebook's entry."""
+def _entry_similarity(enhanced: Tensor, universal: Tensor) -> Tensor:
     ours, theirs = (F.normalize(rows(normalised(tap)), dim=2) for tap in (enhanced, universal))
-    likeness = (ours @ theirs.mT).amax(2).float().view(1, 1, *enhanced.shape[2:])
-    return normalised(resized(likeness, grid)).flatten()
+    return (ours @ theirs.mT).amax(2).float().view(1, 1, *enhanced.shape[2:])
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, scale: float) -> Moments:

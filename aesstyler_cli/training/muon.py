@@ -1,10 +1,18 @@
 """Muon (Jordan et al. 2024) for convolutions. `torch.optim.Muon` takes only matrices."""
 
+from collections.abc import Iterable
 from itertools import groupby
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+
+
+def parameter_groups(network: nn.Module, hidden: Iterable[Tensor], rate: float) -> list[dict[str, Any]]:
+    """The loop's groups: the convolution kernels among `hidden` for Muon, unless its rate is 0, and the rest."""
+    kernels = dict.fromkeys(weight for weight in hidden if weight.ndim == 4 and rate)
+    rest = {"params": [weight for weight in network.parameters() if weight.requires_grad and weight not in kernels]}
+    return [rest, {"params": list(kernels), "lr": rate, "muon": True}] if kernels else [rest]
 
 
 def _whitening(squares: Tensor) -> Tensor:

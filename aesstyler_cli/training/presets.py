@@ -17,6 +17,15 @@ class Recipe:
     weight_decay: float = 0.0
     clip: float = 5.0  # the largest norm of a gradient
     seed: int = 0
+    preset: str = "bundled"  # the name that it was chosen by
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderRecipe(Recipe):
+    encoder: str = "slim"  # or pyramid
+    side: int = 128  # of a crop
+    reuse: int = 1  # how many steps a batch of VGG's features serves
+    muon: float = 0.0  # the learning rate of the hidden convolutions under Muon; 0 leaves them to AdamW
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,23 +42,56 @@ class ClassifierRecipe(Recipe):
 
 @dataclass(frozen=True, kw_only=True)
 class GeneratorRecipe(Recipe):
-    # The network: see `models.generator.Architecture`.
-    encoder: str = "slim"
-    widths: tuple[int, ...] = (16, 48, 96)
-    attended: int = 1
-    keys: int = 256
-    codebook: bool = True
+    """What the recipes of both architectures have."""
+
+    encoder: str
+    widths: tuple[int, ...]  # the decoder's
+    codebook: bool = True  # without it, a style's own aesthetic features stand in for the entry's
     phase1: bool = True
     phase2: bool = True
     phase3: bool = True
     muon: float = 0.0  # the learning rate of the decoder's hidden convolutions under Muon; 0 leaves them to AdamW
-    # The data. Steps take turns over `scales`: a crop of loss_size / scale is painted, then shrunk by scale.
-    loss_size: int = 128
-    scales: tuple[float, ...] = (0.571, 1.0, 0.571)
-    reuse: int = 12  # how many photos a style meets before it makes way, which spreads VGG's work on it
+    loss_size: int = 128  # the side of the crops that the losses see
+    reuse: int = 12  # how many photos a style meets before it makes way, which spreads the work on it
     # The losses' weights. 0 switches a loss off.
     style_loss: str = "balanced"  # or classic
     detach: bool = False  # keep the gradient out of the balanced loss's denominator
+    style: float
+    moments: float
+    colour: float
+    local: float
+    content: float
+    adversarial: float = 0.0
+    aesthetic: float
+    # These two losses are dear. They judge `judged` pictures of every nth step, n times as hard.
+    adversarial_every: int = 12
+    aesthetic_every: int = 3
+    judged: int = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class PainterRecipe(GeneratorRecipe):
+    encoder: str = "pyramid"
+    widths: tuple[int, ...] = (16, 32, 64, 96)
+    style: float = 0.9
+    moments: float = 0.5
+    colour: float = 0.1
+    local: float = 1.5
+    content: float = 1.9
+    likeness: float = 1.0  # holds the underpainting's own pixels where the content weight is high, as on faces
+    aesthetic: float = 0.1
+    aesthetic_every: int = 16
+    vgg_from: float = 1.0  # the share of the steps after which the losses are on VGG-16's features, not the encoder's
+
+
+@dataclass(frozen=True, kw_only=True)
+class CollageRecipe(GeneratorRecipe):
+    encoder: str = "slim"
+    widths: tuple[int, ...] = (16, 48, 96)
+    attended: int = 1  # this and `keys`: see `models.collage.generator.Architecture`
+    keys: int = 256
+    # Steps take turns over `scales`: a crop of loss_size / scale is painted, then shrunk by scale.
+    scales: tuple[float, ...] = (0.571, 1.0, 0.571)
     moment_layers: tuple[str, ...] = ("relu1_2", "relu2_2", "relu3_3", "relu4_3", "relu5_1")
     style_layers: tuple[str, ...] = ("relu1_2", "relu2_2", "relu3_3", "relu4_3")
     local_layers: tuple[str, ...] = ("relu4_1",)
@@ -59,15 +101,13 @@ class GeneratorRecipe(Recipe):
     colour: float = 0.7
     local: float = 0.2
     content: float = 0.9
-    adversarial: float = 0.0
     aesthetic: float = 1.5
-    # These two losses are dear. They judge `judged` pictures of every nth step, n times as hard.
-    adversarial_every: int = 12
-    aesthetic_every: int = 3
-    judged: int = 1
 
 
-ENCODER = {"bundled": Recipe(steps=2000, batch=4, learning_rate=3e-3)}
+ENCODER = {
+    "bundled": EncoderRecipe(steps=12_000, batch=6, learning_rate=3e-3, encoder="pyramid", side=80, reuse=5, muon=4e-3),
+    "collage": EncoderRecipe(steps=2000, batch=4, learning_rate=3e-3),
+}
 SCORER = {
     "bundled": ScorerRecipe(steps=1500, batch=32, learning_rate=2e-4),
     "tad66k": ScorerRecipe(steps=20_000, batch=64, learning_rate=2e-4, distil=0.0),
@@ -77,8 +117,9 @@ CLASSIFIER = {
     "dinov2": ClassifierRecipe(steps=1500, batch=512, learning_rate=2e-3, weight_decay=0.3, backbone="dinov2"),
     "paper": ClassifierRecipe(steps=20_000, batch=64, learning_rate=1e-4, all_layers=True),
 }
-GENERATOR = {
-    "bundled": GeneratorRecipe(
+GENERATOR: dict[str, GeneratorRecipe] = {
+    "bundled": PainterRecipe(steps=11_000, batch=2, learning_rate=8e-4, muon=1.5e-3, vgg_from=0.3),
+    "collage": CollageRecipe(
         steps=3600,
         batch=2,
         learning_rate=8e-4,
@@ -89,7 +130,7 @@ GENERATOR = {
         adversarial=0.002,
         adversarial_every=6,
     ),
-    "full": GeneratorRecipe(
+    "full": CollageRecipe(
         steps=50_000,
         batch=8,
         learning_rate=2e-4,
@@ -120,14 +161,31 @@ _POSITIVE = (
     "aesthetic_every",
     "judged",
     "keys",
+    "side",
 )
 
 
-def choose(presets: Mapping[str, R], name: str, changes: Sequence[str]) -> R:
-    """A preset with `name=value` changes. Values other than text are written as in JSON."""
+def with_settings(recipe: R, settings: Mapping[str, Any]) -> R:
+    """With those of some stored settings that are its fields. JSON has turned tuples into lists."""
+    known: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()
+    }
+    return dataclasses.replace(recipe, **{name: known[name] for name in dataclasses.asdict(recipe) if name in known})
+
+
+def choose(presets: Mapping[str, R], name: str, changes: Sequence[str], stored: Mapping[str, Any] | None = None) -> R:
+    """A preset with `name=value` changes. Values other than text are written as in JSON.
+
+    Presets move on, so a run that was begun with this one takes its `stored` settings instead.
+    """
     if name not in presets:
         raise InputError(f"there is no preset '{name}'; choose from {', '.join(presets)}")
-    fields = dataclasses.asdict(presets[name])
+    recipe = dataclasses.replace(presets[name], preset=name)
+    if stored and stored.get("preset", "bundled") == name:
+        newer = {field.name: field.default for field in dataclasses.fields(recipe) if field.name not in stored}
+        recipe = with_settings(recipe, newer | dict(stored))
+    fields = dataclasses.asdict(recipe)
+    del fields["preset"]
     for change in changes:
         field, _, text = change.partition("=")
         field = field.replace("-", "_")
@@ -139,7 +197,7 @@ def choose(presets: Mapping[str, R], name: str, changes: Sequence[str]) -> R:
             raise InputError(f"--set {change}: needs a value like {json.dumps(fields[field])}") from error
         if field in _POSITIVE and not fields[field]:
             raise InputError(f"--set {change}: must be above 0")
-    return dataclasses.replace(presets[name], **fields)
+    return dataclasses.replace(recipe, **fields)
 
 
 def _parse(text: str, like: Any) -> Any:

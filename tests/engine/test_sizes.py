@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
-import torch
 from helpers import OTHER_STYLE, PHOTO, PHOTOS, STYLE, difference, pixels, small
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageFilter
 from skimage.metrics import peak_signal_noise_ratio, structural_similarity
 
-from aesstyler_cli.engine import canvas, detail, tiling
+from aesstyler_cli.engine import canvas, tiling
 
 
 @given(st.integers(1, 3000), st.integers(1, 3000), st.sampled_from([64, 320, 1280]))
@@ -39,20 +38,13 @@ def test_flat_colours_work_on_both_sides(stylizer, colour):
     assert pixels(stylizer.stylize(small(PHOTO), flat)).mean((0, 1)) == pytest.approx(flat.getpixel((0, 0)), abs=40)
 
 
-def test_tiles_leave_no_seams_when_memory_runs_out(stylizer, monkeypatch):
-    photo, style = small(PHOTO, (1200, 900)), stylizer.prepare(STYLE)
-    whole, marks_for, tiles = stylizer.stylize(photo, style), detail.marks_for, []
-
-    def in_little_memory(marks, tile, box):
-        if tile[0, 0].numel() > 600**2:
-            raise torch.OutOfMemoryError
-        tiles.append(box)
-        return marks_for(marks, tile, box)
-
-    monkeypatch.setattr(detail, "marks_for", in_little_memory)
-    tiled = stylizer.stylize(photo, style)
-    assert len(tiles) >= 12
-    assert peak_signal_noise_ratio(pixels(whole), pixels(tiled) + 1e-6, data_range=255) > 50
+def test_tiles_leave_no_seams(stylizer, monkeypatch):
+    photo, style = small(PHOTOS / "coffee.jpg", (1300, 900)), stylizer.prepare(STYLE)
+    results = []
+    for tile in (2048, 160):
+        monkeypatch.setattr(tiling, "TILE", tile)
+        results.append(pixels(stylizer.stylize(photo, style, quality="fast", keep_color=True)))
+    assert peak_signal_noise_ratio(results[0], results[1] + 1e-6, data_range=255) > 50
 
 
 def test_a_large_result_is_its_preview_with_the_styles_own_fine_marks(stylizer):

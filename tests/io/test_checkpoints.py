@@ -35,7 +35,7 @@ def test_a_codebook_for_other_networks_is_refused(cli, part):
 
 def test_a_newer_format_asks_for_an_upgrade(cli, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(checkpoints, "FORMAT_VERSION", 99)
+        patch.setitem(checkpoints.FORMAT_VERSIONS, "scorer", 2)
         save_checkpoint(Path("new.safetensors"), "scorer", {}, {}, {})
     assert "upgrade AesStyler" in cli.refuses("score", PHOTO, "--scorer", "new.safetensors")
 

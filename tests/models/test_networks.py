@@ -1,12 +1,11 @@
 import pytest
 import torch
-import torch.nn.functional as F
 from helpers import PHOTO, PHOTOS, STYLE, difference
 
 from aesstyler_cli import Stylizer
 from aesstyler_cli.engine.backbones import load_vgg, pretrained
-from aesstyler_cli.models import bands, patches
-from aesstyler_cli.models.colour import palette
+from aesstyler_cli.models.collage import bands, patches
+from aesstyler_cli.models.colour import colour_stats
 from aesstyler_cli.models.imports import from_imagenet
 from aesstyler_cli.models.layers import imagenet, pooled
 
@@ -54,25 +53,17 @@ def test_continued_patches_are_an_exact_copy():
     torch.testing.assert_close(patches.lay_out(choice, cut), picture[..., 16:72, 24:88])
 
 
-def test_a_flat_area_does_not_repeat_one_patch(stylizer):
-    cut = stylizer.prepare(STYLE).style.patches
-    flat = F.normalize(cut.keys.mean(0), dim=0).expand(32, 32, -1)
-    choice, _ = patches.match(flat, cut, patches.popularity(flat, cut))
-    assert len(choice.unique()) > 200
-    assert choice.flatten().bincount().max() < 40
-
-
-@pytest.mark.parametrize("phase", ["phase1", "phase2", "phase3"])
+@pytest.mark.parametrize("phase", ["phase1", "phase2", "decoder"])
 def test_every_phase_lies_on_the_path_to_the_picture(stylizer, phase):
     damaged = Stylizer(device="cpu")
     for parameter in getattr(damaged.generator, phase).parameters():
-        parameter.zero_()
+        parameter.normal_(std=0.3, generator=torch.Generator().manual_seed(0))
     assert difference(damaged.stylize(PHOTO, STYLE), stylizer.stylize(PHOTO, STYLE)) > 0.5
 
 
 def test_the_equaliser_moves_each_octave_to_the_styles_contrast():
     style = 0.5 + 0.2 * torch.randn(1, 3, 96, 130, generator=torch.Generator().manual_seed(0))
-    equaliser, wanted = bands.Equaliser(), bands.spectrum(style, palette(style), None)
+    equaliser, wanted = bands.Equaliser(), bands.spectrum(style, colour_stats(style), None)
     torch.testing.assert_close(equaliser(style, wanted, None), style)
     equaliser.reach.data.fill_(0.25)
     faded = 0.5 + 0.6 * (style - 0.5)
@@ -86,8 +77,8 @@ def test_the_equaliser_reads_only_what_is_visible():
     opacity = (torch.arange(256) < 64).float().expand(1, 1, 128, 256)
     cut_out = torch.lerp(torch.full_like(marks, 0.5), marks, opacity)
     equaliser = bands.Equaliser()
-    as_style = equaliser(marks, bands.spectrum(cut_out, palette(cut_out, opacity), opacity), None)
-    as_photo = equaliser(cut_out, bands.spectrum(marks, palette(marks), None), opacity)[..., :64]
+    as_style = equaliser(marks, bands.spectrum(cut_out, colour_stats(cut_out, opacity), opacity), None)
+    as_photo = equaliser(cut_out, bands.spectrum(marks, colour_stats(marks), None), opacity)[..., :64]
     assert [as_style.std().item(), as_photo.std().item()] == pytest.approx([0.1, 0.1], rel=0.03)
 
 

@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -12,8 +13,9 @@ from PIL import ImageEnhance
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from aesstyler_cli.io.checkpoints import load_checkpoint, save_checkpoint
-from aesstyler_cli.training.generator import GeneratorJob
+from aesstyler_cli.training import presets
 from aesstyler_cli.training.muon import Muon
+from aesstyler_cli.training.painter import PainterJob
 
 pytestmark = pytest.mark.usefixtures("hub")
 
@@ -57,26 +59,35 @@ def test_fine_tuning_starts_from_the_bundled_weights_and_refuses_changed_setting
     assert "bad.jpg" in cli(*arguments).err
     assert pixels("runs/generator/sheets/0000003.jpg").std() > 30
     record = load_checkpoint("runs/generator", "generator").trained_with
-    assert record["moments"] == 2 != record["validation_moments"]
+    assert record["content"] == presets.GENERATOR["bundled"].content != record["validation_content"]
     cli("stylize", PHOTO, STYLE, "-o", "before.png")
     cli("stylize", PHOTO, STYLE, "-o", "after.png", "--model", "runs/generator")
-    assert 0 < difference("before.png", "after.png") < 5
+    assert 0 < difference("before.png", "after.png") < 15
 
     assert "content = " in cli(*arguments, *settings(content=9), code=1).err
     save(small(STYLE), "photos/new.png")
     assert "contents = 1 pictures" in cli(*arguments, code=1).err
 
 
-def test_a_run_begun_under_release_0_1_resumes(cli, quick):
-    cli(*quick, "--from", "bundled", *settings(content=0.9, aesthetic=1.5, adversarial_every=12))
+def test_a_run_resumes_from_its_stored_recipe_when_the_preset_has_moved_on(cli, quick, monkeypatch):
+    cli(*quick)
     path = Path("runs/generator/state.safetensors")
     state = load_checkpoint(path, "run")
-    then = state.trained_with["settings"] | {"start_id": "0fd398967e585222"}
-    save_checkpoint(path, "run", state.tensors, {}, {"step": 1, "settings": then}, half=False)
+    save_checkpoint(path, "run", state.tensors, {}, state.trained_with | {"step": 1}, half=False)
+    monkeypatch.setitem(presets.GENERATOR, "bundled", replace(presets.GENERATOR["bundled"], content=7))
+    assert "Resuming at step 1 of 3" in cli(*quick).err
+    assert load_checkpoint(path, "run").trained_with == state.trained_with
+    assert "holds a run with" in cli(*quick, "--preset", "collage", code=1).err
 
-    assert "Resuming at step 1 of 3" in cli(*quick, "--from", "bundled").err
-    assert load_checkpoint(path, "run").trained_with == {"step": 3, "settings": then}
-    assert "holds a run with" in cli(*quick, "--from", "bundled", *settings(aesthetic=2), code=1).err
+
+def test_fine_tuning_keeps_an_ablation_and_refuses_missing_tensors(cli, quick):
+    cli(*quick, *settings(phase2="false", steps=1), "-o", "ablated")
+    cli(*quick, "--from", "ablated", *settings(steps=1), "-o", "tuned")
+    saved = load_checkpoint("tuned", "generator")
+    assert saved.architecture["phase2"] is False
+    del saved.tensors["merge.bias"]
+    save_checkpoint(Path("cut.safetensors"), "generator", saved.tensors, saved.architecture, saved.trained_with)
+    assert "cut.safetensors: has another architecture" in cli.refuses(*quick, "--from", "cut.safetensors", "-o", "x")
 
 
 @pytest.mark.parametrize("shape", [(24, 16, 3, 3), (32, 8, 1, 1)])
@@ -99,12 +110,12 @@ def test_every_part_can_be_switched_off(cli, quick):
 
 
 def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(cli, quick, monkeypatch):
-    forward = GeneratorJob.forward
+    forward = PainterJob.forward
 
     def failing(job, step):
         return {name: loss * (torch.nan if step == 2 else 1) for name, loss in forward(job, step).items()}
 
-    monkeypatch.setattr(GeneratorJob, "forward", failing)
+    monkeypatch.setattr(PainterJob, "forward", failing)
     assert "not finite at step 2" in cli(*quick, "--save-seconds", 0, code=1).err
     kept = load_checkpoint("runs/generator", "generator")
     assert kept.trained_with["step"] == 1
@@ -130,7 +141,7 @@ def test_the_full_preset_trains_and_stylizes(cli, quick):
     cli(*quick, "--preset", "full", *settings(steps=1, widths="16,16,16,16"))
     cli("stylize", "photos/a.png", "styles/a.png", "--model", "runs/generator", "--codebook", "runs/generator")
     assert pixels("a__a.png").shape == (80, 96, 3)
-    assert "another encoder" in cli.refuses("stylize", PHOTO, STYLE, "--model", "runs/generator")
+    assert "another encoder" in cli.refuses("stylize", PHOTO, STYLE, "--codebook", "runs/generator")
 
 
 @pytest.mark.parametrize("change", ["steps=0", "steps=many", "flavour=1", "content=-1", "codebook=2", "style_loss=x"])
@@ -139,8 +150,8 @@ def test_a_bad_setting_gets_one_line(cli, quick, change):
 
 
 def test_the_encoder_learns(cli):
-    figures = cli("train", "encoder", PHOTOS, STYLES, *settings(steps=60, batch=2), "--json").json
-    assert figures["relu3_1_error"] < 0.9  # predicting the mean gives about 1
+    figures = cli("train", "encoder", PHOTOS, STYLES, *settings(steps=60, batch=2, side=48), "--json").json
+    assert figures["relu2_2_error"] < 0.9  # predicting the mean gives about 1
     cli("build-codebook", STYLES, "--model", "runs/encoder/encoder.safetensors")
 
 

@@ -9,7 +9,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models.colour import Palette
+from aesstyler_cli.models.colour import ColourStats
 from aesstyler_cli.models.layers import resized
 
 _OCTAVES = 5
@@ -48,7 +48,7 @@ def _energies(octaves: list[Tensor], axes: Tensor, opacity: Tensor | None) -> Te
     return torch.stack(energies) + _FLOOR
 
 
-def spectrum(style: Tensor, colours: Palette, opacity: Tensor | None) -> Spectrum:
+def spectrum(style: Tensor, colours: ColourStats, opacity: Tensor | None) -> Spectrum:
     axes = torch.linalg.eigh(colours.covariance).eigenvectors.T.to(style)
     return Spectrum(axes, _energies(_pyramid(style)[:-1], axes, opacity))
 

@@ -1,4 +1,4 @@
-"""The generator, in the order of the paper's figure: encoder, phase 1, phase 2, phase 3, decoder."""
+"""The collage generator, in the order of the paper's figure: encoder, phase 1, phase 2, phase 3, decoder."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,49 +8,41 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models import patches
-from aesstyler_cli.models.bands import Equaliser, Spectrum, spectrum
-from aesstyler_cli.models.codebook import Codebook
-from aesstyler_cli.models.colour import Palette, palette, tones, washes
-from aesstyler_cli.models.decoder import Decoder
+from aesstyler_cli.models.collage import patches
+from aesstyler_cli.models.collage.bands import Equaliser, Spectrum, spectrum
+from aesstyler_cli.models.collage.decoder import Decoder
+from aesstyler_cli.models.collage.refining import refine
+from aesstyler_cli.models.collage.residuals import colour_residuals, low_frequency
+from aesstyler_cli.models.colour import ColourStats, colour_stats, linear_transport, map_colours
 from aesstyler_cli.models.encoder import ENCODERS
-from aesstyler_cli.models.layers import channels_last, resized, rows, statistics
-from aesstyler_cli.models.tanet import TAP_WIDTHS
-from aesstyler_cli.models.usaesa import ChannelAttention, SpatialAttention, appeal, joined
+from aesstyler_cli.models.layers import channels_last, normalised, resized, rows, statistics
+from aesstyler_cli.models.painting import Content, Memo, Request
+from aesstyler_cli.models.usaesa import AestheticGuidance, ChannelAttention, SpatialAttention, Taps, joined
 
 _RIM = 8  # pixels mirrored around a photo and cut off again, which hide the convolutions' padding
+_MARGIN = 32  # further pixels for the decoder, which learns to paint a stripe where it sees that padding
 _CODE = 128
-_FAVOUR = 0.015  # what a standard deviation of appeal is worth, in cosines of fit
+_STYLE_FLOOR = 0.005**2  # added to the variances of a style's colours
+_FAVOUR = 0.015  # what a standard deviation of similarity to the entry is worth, in cosines of fit
 
 
-@dataclass(frozen=True, kw_only=True)
-class Architecture:
-    encoder: str = "slim"
-    widths: tuple[int, ...] = (16, 48, 96)  # the decoder's, from half size down
-    attended: int = 1  # how many of the encoder's deepest levels go through phases 2 and 3
-    keys: int = 256  # the most that phase 3 samples from a style
-    codebook: bool = True  # without it, a style's own aesthetic features stand in for the entry's
-    phase1: bool = True
-    phase2: bool = True
-    phase3: bool = True
-
-
-class Analysis(NamedTuple):
+class StyleFeatures(NamedTuple):
     """What the frozen networks make of a style."""
 
-    palette: Palette
+    picture: Tensor
+    colours: ColourStats
     spectrum: Spectrum
     tones: Tensor  # a row for each patch
     levels: list[Tensor]  # Fs
-    aesthetic: list[Tensor]  # Fa
-    universal: list[Tensor]  # Fu
+    taps: Taps
     patches: patches.Patches
 
 
-class Style(NamedTuple):
+class StyleConditioning(NamedTuple):
     """All that painting needs of a style."""
 
-    palette: Palette
+    picture: Tensor
+    colours: ColourStats
     spectrum: Spectrum
     tones: Tensor  # a row for each patch
     patches: patches.Patches
@@ -60,16 +52,27 @@ class Style(NamedTuple):
     code: Tensor
 
 
-class Generator(nn.Module):
+class CollageGenerator(AestheticGuidance):
+    name = "collage"
+
+    @dataclass(frozen=True, kw_only=True)
+    class Architecture:
+        encoder: str = "slim"
+        widths: tuple[int, ...] = (16, 48, 96)  # the decoder's, from half size down
+        attended: int = 1  # how many of the encoder's deepest levels go through phases 2 and 3
+        keys: int = 256  # the most that phase 3 samples from a style
+        codebook: bool = True  # without it, a style's own aesthetic features stand in for the entry's
+        phase1: bool = True
+        phase2: bool = True
+        phase3: bool = True
+
     def __init__(self, architecture: Architecture) -> None:
-        super().__init__()
+        super().__init__(ENCODERS[architecture.encoder].widths[1], architecture.phase1)
         self.architecture = architecture
         self.encoder = ENCODERS[architecture.encoder]()
         widths = self.encoder.widths
         self.attended = range(len(widths) - architecture.attended, len(widths))
         self.multiple = 2 ** (len(widths) + 1)  # of which the sides of a network's input must be
-        self.phase1 = nn.ModuleList(ChannelAttention(width, width, min(width, widths[1])) for width in TAP_WIDTHS)
-        self.merge = nn.Conv2d(sum(TAP_WIDTHS), widths[1], 1)
         self.phase2 = nn.ModuleList(ChannelAttention(widths[1], widths[i], widths[i]) for i in self.attended)
         self.phase3 = nn.ModuleList(
             SpatialAttention(sum(widths[: i + 1]), widths[i], architecture.keys) for i in self.attended
@@ -85,29 +88,21 @@ class Generator(nn.Module):
         return patches.keys(groups, *patches.scales(groups))
 
     @torch.no_grad()
-    def analyse(
-        self, style: Tensor, aesthetic: list[Tensor], codebook: Codebook, opacity: Tensor | None = None
-    ) -> Analysis:
+    def analyse(self, style: Tensor, opacity: Tensor | None, taps: Taps) -> StyleFeatures:
         levels = [level.float() for level in self.encoder(style)]
-        universal = codebook.taps(codebook.nearest(statistics(levels))) if self.architecture.codebook else aesthetic
         with torch.autocast(style.device.type, enabled=False):
-            coarse = tones(style)
+            coarse = low_frequency(style)
             cut = patches.cut(style - resized(coarse, style.shape[2:]), self._keys(style, levels), opacity)
-            colours = palette(style, opacity)
+            colours = colour_stats(style, opacity)
             contrast = spectrum(style, colours, opacity)
-        return Analysis(colours, contrast, rows(coarse)[0].contiguous(), levels, aesthetic, universal, cut)
+        return StyleFeatures(style, colours, contrast, rows(coarse)[0].contiguous(), levels, taps, cut)
 
-    def enhance(self, tap: int, universal: Tensor, aesthetic: Tensor) -> Tensor:
-        """Phase 1, at one of the five taps."""
-        return self.phase1[tap](universal, aesthetic) if self.architecture.phase1 else aesthetic
-
-    def prepare(self, style: Analysis) -> Style:
+    def condition(self, style: StyleFeatures) -> StyleConditioning:
         """Phases 1 and 2, and the style's side of phase 3."""
         guided, favour = list(style.levels), torch.zeros_like(style.patches.allowed)
         if self.architecture.phase2:
-            taps = list(map(self.enhance, range(len(TAP_WIDTHS)), style.universal, style.aesthetic))
-            favour = _FAVOUR * appeal(taps[0], style.universal[0], style.patches.grid)
-            enhanced = self.merge(torch.cat([resized(tap.float(), (14, 14)) for tap in taps], 1))  # Fua
+            enhanced, similarity = self.guidance(style.taps)  # Fua
+            favour = _FAVOUR * normalised(resized(similarity, style.patches.grid)).flatten()
             for level, guide in zip(self.attended, self.phase2, strict=True):
                 guided[level] = guide(enhanced, guided[level])  # Fas
         memories = [
@@ -115,8 +110,9 @@ class Generator(nn.Module):
             for level, attention in zip(self.attended, self.phase3, strict=True)
         ]
         cells = guided[1][0].permute(1, 2, 0).flatten(0, 1)
-        return Style(
-            style.palette,
+        return StyleConditioning(
+            style.picture,
+            style.colours,
             style.spectrum,
             style.tones,
             style.patches,
@@ -126,13 +122,15 @@ class Generator(nn.Module):
             self.summary(statistics(guided)),
         )
 
-    def _integrate(self, photo: Tensor, levels: list[Tensor], style: Style) -> list[Tensor]:
+    def _integrate(self, photo: Tensor, levels: list[Tensor], style: StyleConditioning, seed: int) -> list[Tensor]:
         """Phase 3 for one photo: the collage of marks, the washes, and a guide for each attended level."""
         with torch.no_grad(), torch.autocast(photo.device.type, enabled=False):
             cells = self._keys(photo, levels)
-            choice, fit = patches.match(cells, style.patches, patches.popularity(cells, style.patches) + style.favour)
-            marks, own = patches.lay_out(choice, style.patches), tones(photo)
-            layers = washes(own, _taken(style.tones, choice) if self.architecture.phase3 else own)
+            choice, fit = patches.match(
+                cells, style.patches, patches.popularity(cells, style.patches) + style.favour, seed
+            )
+            marks, own = patches.lay_out(choice, style.patches), low_frequency(photo)
+            layers = colour_residuals(own, _taken(style.tones, choice) if self.architecture.phase3 else own)
         guides = []
         for level, attention, memory in zip(self.attended, self.phase3, style.memories, strict=True):
             integrated = [attention(joined(levels[: level + 1]), *memory)]
@@ -144,7 +142,12 @@ class Generator(nn.Module):
         return [marks, layers, *guides]
 
     def forward(
-        self, photos: Tensor, styles: Sequence[Style], boldness: Tensor, opacity: Tensor | None = None
+        self,
+        photos: Tensor,
+        styles: Sequence[StyleConditioning],
+        boldness: Tensor,
+        opacity: Tensor | None = None,
+        seed: int = 0,
     ) -> Tensor:
         """Paint recoloured photos of any size, each in its style. `boldness` is `[B,1]`, from -1 to 1."""
         height, width = photos.shape[2:]
@@ -153,18 +156,41 @@ class Generator(nn.Module):
         with torch.no_grad():
             levels = self.encoder(photos)
         each = [
-            self._integrate(photos[i : i + 1], [level[i : i + 1] for level in levels], style)
+            self._integrate(photos[i : i + 1], [level[i : i + 1] for level in levels], style, seed)
             for i, style in enumerate(styles)
         ]
         marks, layers, *guides = each[0] if len(each) == 1 else map(torch.cat, zip(*each, strict=True))
         code = F.layer_norm(torch.cat([style.code for style in styles]), (_CODE,)) + 2 * self.boldness(boldness)
+        margin = 0 if torch.is_grad_enabled() else _MARGIN
+        photos, marks, layers, *guides = (
+            (
+                F.pad(part, (margin * part.shape[2] // photos.shape[2],) * 4, "replicate")
+                for part in [photos, marks, layers, *guides]
+            )
+            if margin
+            else (photos, marks, layers, *guides)
+        )
         pictures = self.decoder(photos, marks, layers, guides, F.silu(code))
-        pictures = pictures[..., _RIM : _RIM + height, _RIM : _RIM + width]
+        pictures = pictures[..., margin + _RIM :, margin + _RIM :][..., :height, :width]
         with torch.autocast(photos.device.type, enabled=False):
             pairs = zip(pictures.split(1), styles, strict=True)
             return torch.cat([self.equaliser(picture, style.spectrum, opacity) for picture, style in pairs])
+
+    def prepare(self, style: Tensor, opacity: Tensor | None, taps: Taps) -> StyleConditioning:
+        return self.condition(self.analyse(style, opacity, taps))
+
+    def paint(self, content: Content, style: StyleConditioning, request: Request, shared: Memo) -> Tensor:
+        """It has one quality, and treats faces as it does all else."""
+        colours = shared.once("colours", colour_stats, content.picture, content.opacity)
+        photo, boldness = transfer_colour(content.picture, colours, style.colours), request.strength - 1
+        painting = self(photo, [style], photo.new_tensor([[boldness]]), content.opacity, request.seed).clamp(0, 1)
+        return refine(painting, content.picture, style.picture, request) if request.refine else painting
 
 
 def _taken(table: Tensor, choice: Tensor) -> Tensor:
     """The chosen rows of a table, as a feature map."""
     return F.embedding(choice[None], table).permute(0, 3, 1, 2)
+
+
+def transfer_colour(photo: Tensor, source: ColourStats, target: ColourStats) -> Tensor:
+    return map_colours(photo, *linear_transport(source, target, _STYLE_FLOOR)).clamp_(0, 1)

@@ -15,6 +15,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from aesstyler_cli.models.fields import nearest, similarities
 from aesstyler_cli.models.layers import luminance, pooled, rows, smoothed
 
 CELL = 8
@@ -25,7 +26,6 @@ _CONTINUITY = (0.04, 0.25)  # how much worse a fit a cell accepts to continue a 
 _NOISE = 0.11  # in the anchors' fits
 _SHAKE = 0.04  # in a cell's own key, or a straight edge would repeat one patch like a saw
 _CROWDING = 0.95  # how much of a patch's popularity is held against it
-_BLOCK = 64
 _CHUNK = 512  # cells compared at a time, so that their similarities stay in the processor's cache
 
 
@@ -35,10 +35,9 @@ class Patches:
 
     grid: tuple[int, int]
     keys: Tensor  # [cells, D]
-    contexts: Tensor  # [cells / step, 5 D]
+    contexts: Tensor  # [cells, 5 D]
     allowed: Tensor  # [cells]: 0, or far below for the rim and transparent cells
     quarters: Tensor  # [4 cells, 3 x 8 x 8]: the quarters of each cell's windowed 16 px patch
-    step: int  # searches look at every nth cell; the others are reached by continuing a piece
 
 
 class Group(NamedTuple):
@@ -65,13 +64,6 @@ def describe(picture: Tensor, levels: list[Tensor], slim: bool) -> list[Group]:
     fine, coarse = (level[:, :count] if slim else level for level, count in zip(levels, _COMPONENTS, strict=False))
     features = [Group(F.avg_pool2d(fine.float(), 2), 1.2, 0.02), Group(coarse.float(), 0.7, 0.02)]
     return features + _light_and_colour(pooled(picture, 4))
-
-
-def describe_closely(picture: Tensor) -> list[Group]:
-    """For fine marks, which must line up with a cell's own edges, pixels serve as well as an encoder."""
-    half = pooled(picture, 2)
-    edges = _around(luminance(half), 4)
-    return [Group(edges - edges.mean(1, keepdim=True), 1.5, 1e-5), *_light_and_colour(pooled(half, 2))]
 
 
 def scales(groups: list[Group]) -> tuple[Tensor, Tensor]:
@@ -108,7 +100,7 @@ def _quarters(picture: Tensor) -> Tensor:
     return pairs.contiguous().mul_(window.flatten(2)).view(-1, 3 * CELL * CELL)
 
 
-def cut(marks: Tensor, cells: Tensor, opacity: Tensor | None, step: int = 1) -> Patches:
+def cut(marks: Tensor, cells: Tensor, opacity: Tensor | None) -> Patches:
     """`marks` is what the patches will lay down: the style, less its coarser tones."""
     height, width, _ = cells.shape
     allowed = cells.new_full((height, width), -2.0)
@@ -116,21 +108,15 @@ def cut(marks: Tensor, cells: Tensor, opacity: Tensor | None, step: int = 1) -> 
     if opacity is not None:
         allowed += 8 * (F.avg_pool2d(opacity, 2 * CELL, CELL, CELL // 2, count_include_pad=False)[0, 0] - 1)
     everywhere = (torch.arange(count, device=cells.device) for count in (height, width))
-    contexts = _contexts(cells, *everywhere)[::step].contiguous()
-    return Patches((height, width), cells.flatten(0, 1), contexts, allowed.flatten(), _quarters(marks), step)
-
-
-def _similarity(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
-    """A matrix product, as a 1 x 1 convolution: on AMD processors that library is twice as quick."""
-    spread = queries[None, None].permute(0, 3, 1, 2)
-    return F.conv2d(spread, candidates[:, :, None, None], bias)[0, :, 0].T
+    contexts = _contexts(cells, *everywhere)
+    return Patches((height, width), cells.flatten(0, 1), contexts, allowed.flatten(), _quarters(marks))
 
 
 def popularity(cells: Tensor, patches: Patches) -> Tensor:
     """A bias against patches that too many cells want, so that the whole style gets used (Sinkhorn steps)."""
     step = max(1, round((cells[..., 0].numel() / 256) ** 0.5))
     sharpness = 20
-    wants = (_similarity(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * sharpness).softmax(1)
+    wants = (similarities(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * sharpness).softmax(1)
     share = torch.ones_like(patches.allowed)
     for _ in range(3):
         share = ((1 / (wants @ share)) @ wants * (len(share) / len(wants)) + 1e-3) ** -_CROWDING
@@ -142,42 +128,29 @@ def _noise(device: torch.device) -> Tensor:
     return torch.from_numpy(np.random.RandomState(0).standard_normal(1 << 16)).float().to(device)
 
 
-def _seeds(ys: Tensor, xs: Tensor, origin: tuple[int, int], length: int) -> Tensor:
-    """Where each cell's run of noise starts. It follows the place in the whole picture, not in the tile."""
-    y, x = ys[:, None] + origin[0], xs + origin[1]
-    return (y * 7919 + x * 104_729 + y * x * 31).flatten() % (len(_noise(ys.device)) - length)
+def _seeds(ys: Tensor, xs: Tensor, seed: int, length: int) -> Tensor:
+    """Where each cell's run of noise starts."""
+    y, x = ys[:, None], xs
+    return (y * 7919 + x * 104_729 + y * x * 31 + seed * 1009).flatten() % (len(_noise(ys.device)) - length)
 
 
-def _best(queries: Tensor, candidates: Tensor, bias: Tensor) -> Tensor:
-    """`argmax` is ten times slower than `amax`, so find the best block first and search only that."""
-    spare = -len(candidates) % _BLOCK
-    candidates, bias = F.pad(candidates, (0, 0, 0, spare)), F.pad(bias, (0, spare), value=-1e4)
-    found = []
-    for chunk in queries.split(_CHUNK if queries.is_cpu else 16 * _CHUNK):
-        blocks = _similarity(chunk, candidates, bias).reshape(len(chunk), -1, _BLOCK)
-        block = blocks.amax(2).argmax(1)
-        found.append(block * _BLOCK + blocks[torch.arange(len(chunk), device=chunk.device), block].argmax(1))
-    return torch.cat(found)
-
-
-def _anchors(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]) -> Tensor:
+def _anchors(cells: Tensor, patches: Patches, bias: Tensor, seed: int) -> Tensor:
     """The style's cell for each anchor, with a ring of anchors beyond the picture's edge."""
     ys, xs = (torch.arange(-ANCHORS, count + 2 * ANCHORS, ANCHORS, device=cells.device) for count in cells.shape[:2])
-    noise, seeds = _noise(cells.device).unfold(0, len(bias), 1), _seeds(ys, xs, origin, len(bias))
+    noise, seeds = _noise(cells.device).unfold(0, len(bias), 1), _seeds(ys, xs, seed, len(bias))
     found = [
-        _similarity(chunk, patches.contexts, 5 * bias).add_(noise[seed], alpha=5 * _NOISE).max(1).indices
-        for chunk, seed in zip(_contexts(cells, ys, xs).split(_CHUNK), seeds.split(_CHUNK), strict=True)
+        similarities(chunk, patches.contexts, 5 * bias).add_(noise[start], alpha=5 * _NOISE).max(1).indices
+        for chunk, start in zip(_contexts(cells, ys, xs).split(_CHUNK), seeds.split(_CHUNK), strict=True)
     ]
     return torch.cat(found).view(len(ys), len(xs))
 
 
-def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int] = (0, 0)) -> tuple[Tensor, Tensor]:
-    """The style's cell for each of a picture's, and how well it fits. `origin` is a multiple of 2 x ANCHORS."""
+def match(cells: Tensor, patches: Patches, bias: Tensor, seed: int = 0) -> tuple[Tensor, Tensor]:
+    """The style's cell for each of a picture's, and how well it fits."""
     (height, width, depth), (style_height, style_width) = cells.shape, patches.grid
-    step = patches.step
-    anchors = step * _anchors(cells, patches, bias[::step], origin)
+    anchors = _anchors(cells, patches, bias, seed)
 
-    def nearest(count: int) -> tuple[Tensor, Tensor]:
+    def closest(count: int) -> tuple[Tensor, Tensor]:
         """Along one axis: each cell's nearest odd and nearest even anchor, and its distance from them."""
         place, parity = (
             torch.arange(count, device=cells.device),
@@ -186,16 +159,16 @@ def match(cells: Tensor, patches: Patches, bias: Tensor, origin: tuple[int, int]
         anchor = (place + ANCHORS * (1 - parity)) // (2 * ANCHORS) * 2 + parity
         return anchor + 1, place - anchor * ANCHORS
 
-    (ay, dy), (ax, dx) = nearest(height), nearest(width)
+    (ay, dy), (ax, dx) = closest(height), closest(width)
     dy, dx = dy[:, None, :, None], dx[None, :, None, :]
     start = anchors[ay[:, None, :, None], ax[None, :, None, :]]
     y, x = (
         (start // style_width + dy).clamp(0, style_height - 1),
         (start % style_width + dx).clamp(0, style_width - 1),
     )
-    seeds = _seeds(torch.arange(height, device=cells.device), torch.arange(width, device=cells.device), origin, depth)
+    seeds = _seeds(torch.arange(height, device=cells.device), torch.arange(width, device=cells.device), seed, depth)
     shaken = _noise(cells.device).unfold(0, depth, 1).index_select(0, seeds).mul_(_SHAKE).add_(cells.flatten(0, 1))
-    own = step * _best(shaken, patches.keys[::step], bias[::step]).view(1, height, width)
+    own = nearest(shaken, patches.keys, bias).view(1, height, width)
     candidates = torch.cat([(y * style_width + x).flatten(0, 1), own])
     fits = F.embedding(candidates, patches.keys).mul_(cells).sum(3)
     scores = fits + bias[candidates]

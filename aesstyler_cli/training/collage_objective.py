@@ -1,4 +1,4 @@
-"""The generator's losses that compare a result with its style and its photo."""
+"""The collage generator's losses that compare a result with its style and its photo."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,10 +9,10 @@ from torch import Tensor
 from aesstyler_cli.models import losses
 from aesstyler_cli.models.layers import resized
 from aesstyler_cli.models.vgg import VGG
-from aesstyler_cli.training.presets import GeneratorRecipe
+from aesstyler_cli.training.presets import CollageRecipe
 
 
-class Reference(NamedTuple):
+class LossTargets(NamedTuple):
     """What those losses need of a style."""
 
     picture: Tensor
@@ -22,23 +22,23 @@ class Reference(NamedTuple):
 
 
 class Objective:
-    def __init__(self, recipe: GeneratorRecipe, vgg: VGG) -> None:
+    def __init__(self, recipe: CollageRecipe, vgg: VGG) -> None:
         self.recipe, self.vgg = recipe, vgg
         self.moment_layers = recipe.moment_layers if recipe.moments else ()
         self.local_layers = recipe.local_layers if recipe.local else ()
         self.gram_layers = sorted({*recipe.style_layers, *self.moment_layers})
         self.layers = {*self.gram_layers, *self.local_layers, *recipe.content_layers}
 
-    def reference(self, style: Tensor, scale: float) -> Reference:
+    def reference(self, style: Tensor, scale: float) -> LossTargets:
         style = resized(style, tuple(round(side * scale) for side in style.shape[2:]))
         features = self.vgg(style, list(self.layers))
-        return Reference(style, *self._statistics(features), {layer: features[layer] for layer in self.local_layers})
+        return LossTargets(style, *self._statistics(features), {layer: features[layer] for layer in self.local_layers})
 
     def _statistics(self, features: dict[str, Tensor]) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
         grams = {layer: losses.gram(features[layer]) for layer in self.gram_layers}
         return grams, {layer: losses.gram_moments(features[layer], grams[layer]) for layer in self.moment_layers}
 
-    def terms(self, results: Tensor, photos: Tensor, styles: Sequence[Reference]) -> dict[str, Tensor]:
+    def terms(self, results: Tensor, photos: Tensor, styles: Sequence[LossTargets]) -> dict[str, Tensor]:
         """Each loss, unweighted and summed over its layers, for each picture."""
         recipe = self.recipe
         results, photos = (resized(x, (recipe.loss_size, recipe.loss_size)) for x in (results, photos))

@@ -1,0 +1,179 @@
+"""The painter: phases 1 and 2 for a style, and then passes of encoder, phase 3 and decoder from coarse to fine."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from aesstyler_cli.models.colour import map_colours
+from aesstyler_cli.models.encoder import PyramidEncoder
+from aesstyler_cli.models.layers import blurred, luminance, pooled, resized
+from aesstyler_cli.models.painter.atlas import MULTIPLE
+from aesstyler_cli.models.painter.conditioning import Guidance, StyleConditioning
+from aesstyler_cli.models.painter.decoder import Decoder
+from aesstyler_cli.models.painter.descent import LossNetwork, descend
+from aesstyler_cli.models.painter.features import CELL, StyleFeatures
+from aesstyler_cli.models.painter.finishing import missing_contrast
+from aesstyler_cli.models.painter.matching import describe, inherit, match, match_stats
+from aesstyler_cli.models.painter.objective import LossTargets
+from aesstyler_cli.models.painter.passes import Evidence, StyleScale, decode, enlarge
+from aesstyler_cli.models.painter.plans import PLANS, Pass
+from aesstyler_cli.models.painter.projection import project
+from aesstyler_cli.models.painter.underpainting import fit_recolouring, recoloured, underpaint, with_skin
+from aesstyler_cli.models.painting import Content, Memo, Request
+from aesstyler_cli.models.usaesa import AestheticGuidance, ChannelAttention, Taps
+
+_GUIDANCE_WIDTH = 48
+_RIM = 8  # pixels, at least, are mirrored around a photo and cut off again, which hides the convolutions' padding
+_EDGE_WEIGHT = 0.8  # added to the content weight at the photo's edges
+_FACE_WEIGHT = 1.7  # near the most that the decoder is trained on
+_WEIGHT_RANGE = 4.0  # the content weight is divided by this at a strength of 2
+_BOLDNESS = 0.25  # how far each unit of strength beyond 1 exaggerates what a pass changes
+_HOLD = 0.3  # how much of the first pass's broadest change is undone: it would be a blot in a sky
+_RECOLOURING = 0.8  # how far the decoder's colours are moved to the style's distribution
+_KEPT = 0.2, 0.5, 0.75  # of what projection changes, how much is undone: in flat areas, at edges, and on faces
+_KEPT_HUE = 0.4  # and of that, how much is more than light and shade
+_FACE_CONTRAST = 0.5  # the share of the restored contrast that faces get
+
+
+class Ground(NamedTuple):
+    """What the passes hold to, at one scale."""
+
+    underpainting: Tensor  # [1,3,H,W]
+    faces: Tensor  # [1,1,H,W]
+    flat: Tensor  # [1,1,H/4,W/4]
+
+
+class Painter(AestheticGuidance):
+    name = "painter"
+
+    @dataclass(frozen=True, kw_only=True)
+    class Architecture:
+        encoder: str = "pyramid"
+        widths: tuple[int, ...] = (16, 32, 64, 96)  # the decoder's, from full size down
+        codebook: bool = True
+        phase1: bool = True
+        phase2: bool = True
+        phase3: bool = True
+
+    def __init__(self, architecture: Architecture) -> None:
+        super().__init__(_GUIDANCE_WIDTH, architecture.phase1)
+        self.architecture = architecture
+        self.encoder = PyramidEncoder()
+        fine, second, third, deep = self.encoder.widths
+        self.phase2 = ChannelAttention(_GUIDANCE_WIDTH, deep, _GUIDANCE_WIDTH)
+        with torch.no_grad():  # guidance starts as almost none
+            self.phase2.out.weight.mul_(0.05)
+            self.phase2.out.bias.zero_()
+        self.decoder = Decoder(architecture.widths, (2 * fine, 2 * (second + third), 2 * deep))
+
+    def guide(self, enhanced: Tensor, style: StyleScale) -> Tensor:
+        """Phase 2: Fua steers the style's deepest features, which gives Fas."""
+        return self.phase2(enhanced, style.features.levels[-1]).float()
+
+    def integrate(self, style: StyleScale, field: Tensor, guided: Tensor | None) -> tuple[list[Tensor], Tensor]:
+        """Phase 3's values: the matched cells' features, and the collage of their marks."""
+        matched, collage = style.features.matched(field, guided), style.collage(field)
+        if self.architecture.phase3:
+            return matched, collage
+        return [0 * level for level in matched], 0 * collage  # the style then gives its colours alone
+
+    def prepare(self, style: Tensor, opacity: Tensor | None, taps: Taps) -> StyleConditioning:
+        if not self.architecture.phase2:
+            return StyleConditioning(style, opacity, self.encoder, None)
+        enhanced, similarity = self.guidance(taps)
+        return StyleConditioning(style, opacity, self.encoder, Guidance(similarity, partial(self.guide, enhanced)))
+
+    def paint(self, content: Content, style: StyleConditioning, request: Request, statistics: Memo) -> Tensor:
+        """A photo of any size, as `[1,3,H,W]` from 0 to 1."""
+        content, inside = _with_rim(content)
+        plan, random = PLANS[request.quality], torch.Generator().manual_seed(request.seed)
+        whole = _ground(content, style, statistics)
+        picture: Tensor | None = None
+        field: Tensor | None = None
+        coarser: StyleScale | None = None
+        for step in plan.passes:
+            ground = Ground(*(pooled(part, step.shrink) for part in whole)) if step.shrink > 1 else whole
+            scale, guided = style.scale(step.shrink)
+            picture = ground.underpainting if picture is None else enlarge(picture, ground.underpainting)
+            own = scale.features.normalise(self.encoder(picture))
+            cells, free = describe(own), (ground.flat * (1 - pooled(ground.faces, CELL)))[0, 0]
+            stats = statistics.once(step.shrink, match_stats, cells, scale.keys, free, step.search)
+            inherited = inherit(field, coarser.keys, scale.keys) if field is not None and coarser else None
+            field, coarser = match(cells, scale.keys, stats, free, step.search, random, inherited), scale
+            weight = _content_weight(ground, step, request.strength)
+            values = self.integrate(scale, field, guided)
+            seen = Evidence(picture, ground.underpainting, weight, own, *values, style.palette)
+            (picture,) = decode(self.decoder, [seen])
+            if request.strength > 1:
+                picture = torch.lerp(seen.picture, picture, 1 + _BOLDNESS * (request.strength - 1))
+            refining = request.refine if step is plan.passes[-1] else 0
+            if step.steps + refining:
+                picture = self._descend(
+                    picture, seen, scale, field, step.steps + refining, request if refining else Request()
+                )
+            if step is plan.passes[0]:
+                picture = picture + _HOLD * blurred(ground.underpainting - picture, 8)
+            picture = torch.lerp(picture.clamp(0, 1), ground.underpainting, step.held * ground.faces)
+        assert picture is not None and field is not None
+        if step.shrink > 1:
+            picture = enlarge(picture, whole.underpainting)
+        recolouring = statistics.once("recolouring", fit_recolouring, picture, content.opacity, style.palette)
+        picture = recoloured(picture, recolouring, style.palette, _RECOLOURING)
+        start = scale.in_blocks(field, step.shrink, style.atlas(1))
+        projected = project(picture, style.patches(), start, plan.rounds, random)
+        picture = _partly_undone(projected, picture, whole, request.strength)
+        missing, statistics["gains"] = missing_contrast(
+            picture, content.opacity, style.contrasts, statistics.get("gains")
+        )
+        return picture.addcmul_(missing, 1 - (1 - _FACE_CONTRAST) * whole.faces)[inside].clamp(0, 1)
+
+    def _descend(
+        self, picture: Tensor, seen: Evidence, scale: StyleScale, field: Tensor, steps: int, request: Request
+    ) -> Tensor:
+        network: LossNetwork = self.encoder
+        features = scale.features
+        if vgg := request.vgg:
+            network = request.precision()(partial(PyramidEncoder.teacher, vgg))
+            features = StyleFeatures(network(scale.atlas.picture), scale.atlas.usable)
+        content = features.normalise(network(seen.underpainting))
+        white = map_colours(seen.underpainting, *seen.palette.whitening)
+        targets = LossTargets(features, features.matched(field), content, white, seen.weight)
+        return descend(picture, network, targets, seen.palette, steps, request.track)
+
+
+def _with_rim(content: Content) -> tuple[Content, tuple[slice, ...]]:
+    """With sides that the coarsest pass can take, and the index that cuts the photo out again."""
+    height, width = content.picture.shape[2:]
+    down, across = (
+        max(2 * MULTIPLE, side + 2 * _RIM + -(side + 2 * _RIM) % MULTIPLE) - side for side in (height, width)
+    )
+    rims = (across // 2, across - across // 2, down // 2, down - down // 2)
+    pad = partial(F.pad, pad=rims, mode="reflect" if max(rims) < min(height, width) else "replicate")
+    inside = slice(None), slice(None), slice(rims[2], rims[2] + height), slice(rims[0], rims[0] + width)
+    return Content(pad(content.picture), *(part if part is None else pad(part) for part in content[1:])), inside
+
+
+def _ground(content: Content, style: StyleConditioning, statistics: Memo) -> Ground:
+    photo, opacity, faces = content
+    underpainting, flat, statistics["colours"] = underpaint(photo, opacity, style.palette, statistics.get("colours"))
+    if faces is None:
+        return Ground(underpainting, torch.zeros_like(photo[:, :1]), flat)
+    return Ground(with_skin(underpainting, photo, faces, style.palette), faces, flat)
+
+
+def _content_weight(ground: Ground, step: Pass, strength: float) -> Tensor:
+    weight = (step.weight + _EDGE_WEIGHT * (1 - ground.flat)) * _WEIGHT_RANGE ** min(0, 1 - strength)
+    weight = resized(weight, ground.faces.shape[2:])
+    return weight + ground.faces * (_FACE_WEIGHT - weight)
+
+
+def _partly_undone(projected: Tensor, picture: Tensor, ground: Ground, strength: float) -> Tensor:
+    """Projection alone would lose thin lines, and the shading that models a form."""
+    in_flat, at_edges, on_faces = _KEPT
+    kept = (at_edges + (in_flat - at_edges) * ground.flat) * min(1, 2 - strength)
+    kept, lost = torch.maximum(resized(kept, picture.shape[2:]), on_faces * ground.faces), picture - projected
+    return projected.addcmul_(kept, torch.lerp(luminance(lost), lost, _KEPT_HUE))

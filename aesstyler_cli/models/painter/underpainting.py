@@ -1,0 +1,158 @@
+"""The underpainting: the photo in the style's colours, with its faint detail raised. Everything else follows it."""
+
+from typing import NamedTuple
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+from aesstyler_cli.models.colour import colour_stats, linear_transport, map_colours, matrix_power
+from aesstyler_cli.models.fields import similarities
+from aesstyler_cli.models.layers import blurred, luminance, pooled, resized, rows, smoothed
+from aesstyler_cli.models.painter.atlas import spread, spread_sample
+
+_SAMPLES = 1024  # pixels that stand for a picture's colours
+_CENTRES = 32  # colours at which the curved part of the map is tabulated
+_KERNEL = 0.45  # how far each reaches, in deviations of the style's colours
+_TRANSPORT_ROUNDS = 5
+_CURVED = 0.7  # how much of that part is applied: all of it would posterise gradients
+_WHITENING_FLOOR = 0.025**2  # so that a direction in which the style has no colour stays small
+_MOST_GAIN = (2.0, 2.0, 1.4)  # on each band of detail, finest first
+_LIFT = 0.6  # how far faint detail is raised: at 1, all places would have the same contrast
+_HEADROOM = 1.4  # under a smooth style, detail is raised towards this many times the photo's own mean contrast
+_FLAT = 0.15  # the contrast at which a place is half flat, in deviations of the style's colours
+_SWATCHES = 128  # of the style's colours, among which skin finds its own
+_SKIN_KERNEL = 0.1  # swatches about this much further than the nearest are mixed in
+_SKIN = 0.75  # how far a face is moved to them
+_SKIN_LIGHT = 0.7  # how much of the underpainting's broad light and shade it keeps
+_NOISE = 0.7 / 255  # detail fainter than this in the photo is rounding, and would be painted as ruled bands
+
+
+class Palette:
+    """What the painter needs of a style's colours."""
+
+    def __init__(self, style: Tensor, opacity: Tensor | None) -> None:
+        self.stats = colour_stats(style, opacity)
+        rotations = torch.linalg.qr(torch.randn(_TRANSPORT_ROUNDS, 3, 3, generator=torch.Generator().manual_seed(0))).Q
+        sample = _colour_sample(pooled(style, 2), opacity if opacity is None else pooled(opacity, 2))
+        self.swatches = sample[:: _SAMPLES // _SWATCHES].to(style.device)
+        self.slices = [(axes, (sample @ axes).sort(0).values) for axes in rotations]
+        self.deviation = float(self.stats.covariance.trace() / 3) ** 0.5
+        self.colouring = matrix_power(self.stats.covariance, 0.5).float().to(style.device)
+        whitening = matrix_power(self.stats.covariance + _WHITENING_FLOOR * torch.eye(3), -0.5)
+        self.whitening = [part.float().to(style.device) for part in (whitening, -whitening @ self.stats.mean)]
+        self.contrasts = [float(band.square().mean().sqrt()) for band in _bands(style)[:3]]
+
+
+class Recolouring(NamedTuple):
+    """A shift that varies smoothly with the colour, tabulated at some centres."""
+
+    centres: Tensor  # [K,3]
+    shifts: Tensor  # [K,3]
+
+
+class ColourMap(NamedTuple):
+    """All that the underpainting takes from a whole photo, so that crops and frames can share it."""
+
+    matrix: Tensor
+    shift: Tensor
+    contrasts: list[float]  # what each band of detail is raised towards
+    recolouring: Recolouring
+
+
+class Underpainting(NamedTuple):
+    picture: Tensor  # [1,3,H,W], not clamped
+    flat: Tensor  # [1,1,H/4,W/4]: 1 where the photo shows nothing, and 0 at its edges
+    colours: ColourMap
+
+
+def _colour_sample(picture: Tensor, opacity: Tensor | None) -> Tensor:
+    """`[_SAMPLES,3]` on the CPU."""
+    pixels = picture[0].flatten(1)
+    places = (
+        spread(pixels.shape[1], _SAMPLES).to(picture.device) if opacity is None else spread_sample(opacity, _SAMPLES)
+    )
+    return pixels[:, places].T.cpu()[torch.arange(_SAMPLES) * len(places) // _SAMPLES]
+
+
+def _memberships(colours: Tensor, centres: Tensor, palette: Palette) -> Tensor:
+    """`[n,3]` as `[n,K]`: Gaussian weights that sum to 1."""
+    sharpness = 0.5 / (_KERNEL * palette.deviation + 0.01) ** 2
+    return similarities(colours, 2 * sharpness * centres, -sharpness * centres.square().sum(1)).softmax(1)
+
+
+def fit_recolouring(picture: Tensor, opacity: Tensor | None, palette: Palette) -> Recolouring:
+    """Sliced optimal transport to the style's colours (Pitié et al. 2005), smoothed by kernel regression."""
+    moved = start = _colour_sample(pooled(picture, 4), opacity if opacity is None else pooled(opacity, 4))
+    for axes, wanted in palette.slices:
+        ours, order = (moved @ axes).sort(0)
+        moved = moved + torch.zeros_like(ours).scatter(0, order, wanted - ours) @ axes.T
+    centres = start[torch.arange(_CENTRES) * (_SAMPLES - 1) // (_CENTRES - 1)]
+    weights = _memberships(start, centres, palette)
+    shifts = weights.T @ (moved - start) / weights.sum(0)[:, None]
+    shifts = shifts @ (palette.whitening[0] @ palette.colouring).cpu()  # a grey style gives no tint
+    return Recolouring(centres.to(picture.device), shifts.to(picture.device))
+
+
+def recoloured(picture: Tensor, recolouring: Recolouring, palette: Palette, amount: float) -> Tensor:
+    """The shift is found at a quarter of the size, so that it leaves the finest detail as it is."""
+    small = pooled(picture, 4)
+    shifts = _memberships(rows(small)[0], recolouring.centres, palette) @ recolouring.shifts
+    return picture.add(resized(shifts.T.reshape(small.shape), picture.shape[2:]), alpha=amount)
+
+
+def with_skin(underpainting: Tensor, photo: Tensor, faces: Tensor, palette: Palette) -> Tensor:
+    """Faces take the style's colours that are nearest to their own, as a portraitist would mix them.
+
+    The colour map alone may turn skin green, and raised contrast deepens every line and shadow.
+    """
+    light = luminance(photo)
+    natural = photo + _SKIN_LIGHT * (blurred(luminance(underpainting) - light, 8))
+    small = pooled(natural, 4)
+    sharpness = 0.5 / _SKIN_KERNEL**2
+    nearness = similarities(
+        rows(small)[0], 2 * sharpness * palette.swatches, -sharpness * palette.swatches.square().sum(1)
+    )
+    nearest = (nearness.softmax(1) @ palette.swatches).T.reshape(small.shape)
+    hue, detail = resized(nearest - luminance(nearest), photo.shape[2:]), luminance(natural)
+    return torch.lerp(underpainting, detail + hue, _SKIN * faces)
+
+
+def _bands(picture: Tensor) -> list[Tensor]:
+    """Detail finer than 4 px, at full size; then, at a quarter of it, detail up to 16 px, up to 64, and the rest."""
+    quarter = pooled(picture, 4)
+    soft, softer = (resized(F.avg_pool2d(quarter, side, ceil_mode=True), quarter.shape[2:]) for side in (4, 16))
+    return [picture - resized(quarter, picture.shape[2:]), quarter - soft, soft - softer, softer]
+
+
+def _energies(bands: list[Tensor]) -> list[Tensor]:
+    """Each band's local mean square, at a quarter of the size."""
+    fine, middle, broad = (band.square().mean(1, keepdim=True) for band in bands[:3])
+    return [smoothed(smoothed(pooled(fine, 4))), blurred(middle, 4), blurred(broad, 12)]
+
+
+def underpaint(
+    photo: Tensor, opacity: Tensor | None, palette: Palette, colours: ColourMap | None = None
+) -> Underpainting:
+    """Of `[1,3,H,W]`, whose sides are multiples of 4. Without `colours`, the map is fitted to this photo."""
+    matrix, shift = (
+        colours[:2]
+        if colours
+        else linear_transport(
+            colour_stats(pooled(photo, 2), opacity if opacity is None else pooled(opacity, 2)), palette.stats
+        )
+    )
+    bands = _bands(map_colours(photo, matrix, shift))
+    energies, noise = _energies(bands), float(_NOISE * matrix.norm()) ** 2 / 3 + 1e-10
+    own = (_HEADROOM * float(energy.mean()) ** 0.5 for energy in energies)
+    contrasts = colours.contrasts if colours else [*map(max, palette.contrasts, own)]
+    gains = [
+        (wanted**2 / (energy + noise)).pow(_LIFT / 2).clamp(1, most) * energy / (energy + noise)
+        for energy, wanted, most in zip(energies, contrasts, _MOST_GAIN, strict=True)
+    ]
+    coarse, size = bands[3].addcmul(gains[2], bands[2]).addcmul_(gains[1], bands[1]), photo.shape[2:]
+    lifted = resized(coarse, size).addcmul_(resized(gains[0], size), bands[0])
+    recolouring = colours.recolouring if colours else fit_recolouring(lifted, opacity, palette)
+    flat = 1 / (1 + (energies[0] + energies[1]) / (_FLAT * palette.deviation + 0.003) ** 2)
+    picture = recoloured(lifted, recolouring, palette, _CURVED)
+    return Underpainting(picture, flat, ColourMap(matrix, shift, contrasts, recolouring))
