@@ -22,6 +22,7 @@ def deceive(
     content_dir: options.ContentDir = Path("coco"),
     size: Annotated[int, Option(min=16, max=4096, help="The photos' short side.")] = 384,
     seed: options.Seed = 0,
+    quality: options.Quality = "fine",
     export: Annotated[Path | None, Option(help="Only write the chosen inputs here, for another method.")] = None,
     results: Annotated[Path | None, Option(help="Judge this folder of CONTENT__STYLE results, not ours.")] = None,
     gallery: Annotated[Path | None, Option(help="Draw the most convincing deceptions in this picture or PDF.")] = None,
@@ -45,12 +46,14 @@ def deceive(
     read = [*inputs.contents, *inputs.styles, *(results_in(results).values() if results else ())]
     check_outputs([gallery_output(gallery)], read, force)
 
+    from aesstyler_cli.engine.options import PaintOptions
     from aesstyler_cli.engine.stylizer import Stylizer
     from aesstyler_cli.evaluation import deception, galleries
     from aesstyler_cli.evaluation.classifier import ArtistClassifier, load_classifier, training_works
     from aesstyler_cli.evaluation.networks import Networks
     from aesstyler_cli.evaluation.selection import select, select_held
 
+    PaintOptions(quality=quality)  # refuses a wrong one before any work
     saved = load_classifier(classifier)
     known, seen = saved.architecture["artists"], training_works(saved) or ()
     if not results:
@@ -70,7 +73,7 @@ def deceive(
     if results:
         pictures = deception.their_results(selection, results, terminal)
     else:
-        pictures = deception.our_results(selection, Stylizer(model, scorer, codebook, device), terminal)
+        pictures = deception.our_results(selection, Stylizer(model, scorer, codebook, device), quality, terminal)
     report, best = deception.measure(selection, pictures, judge, terminal)
     if gallery and best:
         galleries.write_gallery(galleries.deceptions(best, selection.styles), gallery)

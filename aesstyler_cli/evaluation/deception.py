@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple, TypeVar
@@ -31,8 +32,9 @@ class Deception(NamedTuple):
     result: Image.Image
 
 
-def our_results(selection: Selection, stylizer: Stylizer, reporter: Reporter) -> Results:
-    return paint_pairs(list(selection.pairs()), stylizer.prepare, stylizer.stylize, reporter, selection.read_content)
+def our_results(selection: Selection, stylizer: Stylizer, quality: str, reporter: Reporter) -> Results:
+    paint = partial(stylizer.stylize, quality=quality)
+    return paint_pairs(list(selection.pairs()), stylizer.prepare, paint, reporter, selection.read_content)
 
 
 def their_results(selection: Selection, folder: Path, reporter: Reporter) -> Results:

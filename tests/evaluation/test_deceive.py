@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from helpers import DATA, PHOTO, PHOTOS, STYLE, STYLES, in_new_process, needs_data, pixels, save, small
 
+from aesstyler_cli import Stylizer
 from aesstyler_cli.evaluation.classifier import ArtistClassifier, load_classifier, training_works
 from aesstyler_cli.evaluation.networks import Networks
 from aesstyler_cli.io.checkpoints import save_checkpoint
@@ -23,10 +24,10 @@ def folders(cli):
 
 
 def test_exported_inputs_judged_as_results_give_our_own_rate(hub, cli, folders):
-    ours = cli("deceive", *FEW, "--json").json
+    ours = cli("deceive", *FEW, "--quality", "fast", "--json").json
     cli("deceive", *FEW, "--export", "inputs")
     assert {min(pixels(path).shape[:2]) for path in Path("inputs/contents").iterdir()} == {128}
-    cli("stylize", "inputs/contents", "inputs/styles", "-o", "results")
+    cli("stylize", "inputs/contents", "inputs/styles", "--quality", "fast", "-o", "results")
     assert cli("deceive", *FEW, "--results", "results", "--json").json == ours
     assert ours["pairs"] == 4
 
@@ -37,6 +38,19 @@ def test_exported_inputs_judged_as_results_give_our_own_rate(hub, cli, folders):
     assert gone.stem in outcome.err
     held = cli("deceive", "--results", "results", "--json").json
     assert (held["pairs"], held["missing"]) == (3, [])
+
+
+def test_the_quality_reaches_the_painter(hub, cli, folders, monkeypatch):
+    asked, stylize = [], Stylizer.stylize
+
+    def noting(*arguments, **controls):
+        asked.append(controls["quality"])
+        return stylize(*arguments, **controls)
+
+    monkeypatch.setattr(Stylizer, "stylize", noting)
+    cli("deceive", "--styles", 1, "--contents", 1, "--size", 64, "--quality", "fast")
+    assert asked == ["fast"]
+    assert "fast, fine or best" in cli.refuses("deceive", *FEW, "--quality", "good")
 
 
 def test_a_copy_of_a_recognised_style_always_deceives(hub, cli):
