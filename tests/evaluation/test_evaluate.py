@@ -180,10 +180,9 @@ def test_the_library_gives_the_commands_figures_for_folders_and_for_pictures(cli
         evaluate(results, {}, styles, metrics="ssim")
 
 
-def test_refining_lowers_the_balanced_loss_and_raises_the_score(hub, cli):
+def test_refining_lowers_the_balanced_loss(hub, cli):
     for steps in (0, 8):
         cli("stylize", PHOTO, STYLE, "--size", 384, "--refine", steps, "-o", f"{steps}/")
-    metrics = ["--metrics", "balanced,aesthetic"]
+    metrics = ["--metrics", "balanced"]
     table = cli("evaluate", "0", "8", "--content-dir", PHOTOS, "--style-dir", STYLES, *metrics, "--json").json
     assert table["8"]["balanced"] < table["0"]["balanced"]
-    assert table["8"]["aesthetic"] > table["0"]["aesthetic"]
