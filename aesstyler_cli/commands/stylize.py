@@ -56,6 +56,9 @@ def stylize(
         list[Path] | None,
         Option(metavar="FILE", help="White where STYLE paints; again for each --blend.", rich_help_panel=_LOOK),
     ] = None,
+    invert_mask: Annotated[
+        bool, Option("--invert-mask", help="Paint where the masks are black.", rich_help_panel=_LOOK)
+    ] = False,
     refine: Annotated[
         int, Option(help="Further steps of descent, such as 30; on --vgg, if it is given.", rich_help_panel=_LOOK)
     ] = 0,
@@ -82,6 +85,8 @@ def stylize(
     """Paint photos in the style of an artwork."""
     from aesstyler_cli.io.plans import Destination
 
+    if invert_mask and not mask:
+        raise InputError("--invert-mask needs a --mask")
     to = Destination(
         out,
         form,
@@ -98,6 +103,7 @@ def stylize(
         "style_scale": style_scale,
         "size": size,
         "weights": _numbers(weights),
+        "invert_mask": invert_mask,
         "refine": refine,
         "quality": quality,
         "seed": seed,

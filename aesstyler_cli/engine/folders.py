@@ -1,9 +1,10 @@
 """Painting many pairs: each style is prepared once, while other threads read and write."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -21,7 +22,7 @@ from aesstyler_cli.io.hub import locate
 from aesstyler_cli.io.inputs import PIPE, PIPE_NAME, Files, digest
 from aesstyler_cli.io.masks import read_mask
 from aesstyler_cli.io.metadata import keep_printed_size
-from aesstyler_cli.io.pictures import read_picture
+from aesstyler_cli.io.pictures import read_picture, resize, scaled
 from aesstyler_cli.io.plans import Output
 from aesstyler_cli.io.reports import Reporter
 from aesstyler_cli.io.saving import Saver
@@ -48,6 +49,7 @@ class PaintJob:
         masks: Sequence[Path] = (),
     ) -> None:
         self.files, self.controls, self.masks = files, controls, list(masks)
+        self.read = lru_cache(1)(self._read)
         self.stylizer = Stylizer(**networks, device=device)
         self.further = [self.prepare(path) for path in blends]
         # Controls and masks that cannot be used are refused here, once, and not for each photo.
@@ -62,16 +64,18 @@ class PaintJob:
         # The version stands for the code, and for the weights that are bundled with it.
         self.digest = digest(__version__, named, asdict(options), files.digest(blends), files.digest(masks))
 
-    def read(self, photo: Path) -> Image.Image:
-        return read_picture(self.files.source(photo))
+    def _read(self, path: Path) -> Image.Image:
+        """Shrunk here to the result's size, so that one photo in many styles is decoded and shrunk once."""
+        photo = read_picture(self.files.source(path))
+        factor = min(1, (self.controls.get("size") or math.inf) / max(photo.size))
+        return keep_printed_size(resize(photo, scaled(photo.size, factor)), photo)
 
     def prepare(self, style: Path) -> PreparedStyle:
         return self.stylizer.prepare(style, self.controls.get("style_scale"))
 
     def paint(self, photo: Image.Image, style: PreparedStyle, reporter: Reporter) -> Image.Image:
         styles = [style, *self.further]
-        result = self.stylizer.stylize(photo, styles, mask=self.masks, reporter=reporter, **self.controls)
-        return keep_printed_size(result, photo)
+        return self.stylizer.stylize(photo, styles, mask=self.masks, reporter=reporter, **self.controls)
 
     def paint_pairs(self, pairs: Sequence[Pair], reporter: Reporter) -> Iterator[tuple[Pair, Image.Image]]:
         return paint_pairs(pairs, self.prepare, partial(self.paint, reporter=reporter), reporter, self.read)

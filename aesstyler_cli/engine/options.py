@@ -23,6 +23,7 @@ class PaintOptions:
     style_scale: float | None = None  # the size of marks; by default 1, or that of a prepared style
     size: int | None = None  # the result's long side
     weights: Sequence[float] | None = None  # one for each style
+    invert_mask: bool = False  # paint where the masks are black
     refine: int = 0  # further steps of descent
     seed: int = 0  # another seed gives another arrangement of the marks
     faces: bool = True  # find faces, and keep their features

@@ -21,6 +21,8 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import Weights, load_checkpoint
 from aesstyler_cli.io.decoding import source_name
 from aesstyler_cli.io.masks import read_mask
+from aesstyler_cli.io.metadata import keep_printed_size
+from aesstyler_cli.io.named_styles import find_style
 from aesstyler_cli.io.pictures import MAX_PIXELS, Source, read_picture, resize, scaled
 from aesstyler_cli.io.reports import SILENT, Reporter
 from aesstyler_cli.models.mtcnn import MTCNN
@@ -33,7 +35,10 @@ Masks = Source | Sequence[Source | None] | None
 
 
 class Stylizer:
-    """Paints photos in the style of artworks. Weights are files or repositories, and bundled by default."""
+    """Paints photos in the style of artworks. Weights are files or repositories, and bundled by default.
+
+    Threads may share one, and its prepared styles: a painting keeps all of its state to itself.
+    """
 
     @torch.inference_mode(False)  # descent needs ordinary tensors, whatever mode the caller is in
     def __init__(
@@ -53,11 +58,11 @@ class Stylizer:
     @torch.inference_mode(False)
     @torch.no_grad()
     def prepare(self, style: Source | PreparedStyle, style_scale: float | None = None) -> PreparedStyle:
-        """Do a style's share of the work once. `style_scale` makes its marks larger or smaller."""
+        """Do a style's share of the work once. It is a picture or a bundled name; `style_scale` sizes its marks."""
         if isinstance(style, PreparedStyle):
             return style if style_scale in (None, style.scale) else self.prepare(style.image, style_scale)
         check_style_scale(style_scale)
-        image, scale = read_picture(style), 1.0 if style_scale is None else style_scale
+        image, scale = read_picture(find_style(style)), 1.0 if style_scale is None else style_scale
         if image.mode == "RGBA" and image.getbbox() is None:
             raise InputError(f"{source_name(style, 'style')}: is wholly transparent")
         picture, opacity = fit_style(image, self.device, min(1, scale))
@@ -69,10 +74,10 @@ class Stylizer:
     def stylize(
         self, content: Source, style: Styles, *, mask: Masks = None, reporter: Reporter = SILENT, **controls: Any
     ) -> Image.Image:
-        """Paint `content`. The result has its size and its transparency.
+        """Paint `content`. The result has its size, its DPI and its transparency.
 
         `controls` are the fields of `PaintOptions`: quality, strength, keep_color, style_scale, size, weights, refine,
-        seed and faces. With a list of styles, `weights` and `mask` give each one's weight and region.
+        invert_mask, seed and faces. With a list of styles, `weights` and `mask` give each one's weight and region.
         """
         options = PaintOptions(**controls)
         photo = _sized(read_picture(content), options.size)
@@ -90,13 +95,13 @@ class Stylizer:
             faces = with_smaller_faces(detector, photo, faces, max(photo.size) / max(preview.size))
             canvas.paint_closeups(result, photo, faces, statistics)
         light = relight(painting, prepared.picture.cpu()) if options.keep_color else None
-        return composite(result, photo, canvas.regions, min(1, options.strength), light)
+        return keep_printed_size(composite(result, photo, canvas.regions, min(1, options.strength), light), photo)
 
     def _canvas(
         self, photo: Image.Image, style: Styles, mask: Masks, options: PaintOptions, reporter: Reporter
     ) -> Canvas:
         styles = [self.prepare(one, options.style_scale) for one in _listed(style)]
-        masks = [None if one is None else read_mask(one, photo.size) for one in _listed(mask)]
+        masks = [None if one is None else read_mask(one, photo.size, options.invert_mask) for one in _listed(mask)]
         vgg, tanet = self._loss_networks if options.refine else (None, None)
         request = Request(
             quality=options.quality,
@@ -133,4 +138,4 @@ def _sized(photo: Image.Image, long_side: int | None) -> Image.Image:
     width, height = size = scaled(photo.size, (long_side or max(photo.size)) / max(photo.size))
     if width * height > MAX_PIXELS:
         raise InputError(f"a result of {width} x {height} is past the limit of {MAX_PIXELS // 10**6} megapixels")
-    return resize(photo, size)
+    return keep_printed_size(resize(photo, size), photo)

@@ -51,9 +51,7 @@ def file_identity(path: Path) -> tuple[int, int] | str | None:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.normcase(real)  # some network drives say 0
 
 
-def check_outputs(
-    outputs: Iterable[Output | Path | None], inputs: Iterable[Path | str | None], force: bool = False
-) -> None:
+def check_outputs(outputs: Iterable[Output], inputs: Iterable[Path | str | None], force: bool = False) -> None:
     """The overwrite rule. Every command calls this before its work starts, with each file that it will write:
 
         check_outputs([(plot, kinds.PLOT), (gallery, kinds.SHEET)], pictures, force)
@@ -63,8 +61,7 @@ def check_outputs(
     """
     taken = {file_identity(Path(path)) for path in inputs if path is not None} - {None}
     planned = set()
-    for output in outputs:
-        path, kind = output if isinstance(output, tuple) else (output, None)
+    for path, kind in outputs:
         if path is None:
             continue
         if (real := Path(os.path.realpath(path))) in planned:
@@ -78,7 +75,7 @@ def check_outputs(
             raise InputError(f"{path}: is a {'folder' if real.is_dir() else 'device'}, but the output is a file")
         elif identity in taken:
             raise InputError(f"{path}: is also an input; choose another output")
-        elif kind and not (force or real.stat().st_size == 0 or kind.recognises(real)):
+        elif not (force or real.stat().st_size == 0 or kind.recognises(real)):
             raise InputError(
                 f"{path}: is already there, and is no {kind.name} that {PROGRAM} wrote; "
                 "choose another output, or replace it with --force"

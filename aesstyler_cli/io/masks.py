@@ -17,7 +17,7 @@ _STRAY = 0.001  # so small a share of the pixels is a slip of the brush, and no 
 _MOSTLY = 0.9  # of a drawn mask is black or white; the rest is its soft edge
 
 
-def read_mask(source: Source, photo_size: tuple[int, int]) -> Image.Image:
+def read_mask(source: Source, photo_size: tuple[int, int], invert: bool = False) -> Image.Image:
     """A mask in mode "L", at its own size and with its edges as they are: 255 selects, and greys select in part.
 
     It is a map of numbers, so colour profiles and gamma do not apply to it.
@@ -33,7 +33,7 @@ def read_mask(source: Source, photo_size: tuple[int, int]) -> Image.Image:
             f"{name}: is {mask.width} x {mask.height}, which is the photo's shape ({photo_size[0]} x {photo_size[1]}) "
             "turned on its side; turn the mask as the photo is shown"
         )
-    return mask
+    return ImageChops.invert(mask) if invert else mask
 
 
 def _selection(image: Image.Image) -> Image.Image:

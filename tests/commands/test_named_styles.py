@@ -28,6 +28,11 @@ def test_a_name_is_its_file_however_it_is_typed(cli, photo):
         assert Path("a__night-cafe.png").read_bytes() == Path("file.png").read_bytes()
 
 
+def test_the_library_takes_names_too(stylizer):
+    by_file = stylizer.stylize(small(PHOTO), FOLDER / "ink.webp")
+    assert difference(stylizer.stylize(small(PHOTO), "ink"), by_file) == 0
+
+
 def test_a_file_of_that_name_wins_but_a_folder_of_results_does_not(cli, photo):
     for _ in range(2):
         assert cli("stylize", photo, "mosaic", "-o", "mosaic/", "--json").json == [str(Path("mosaic/a__mosaic.png"))]
