@@ -5,16 +5,25 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from aesstyler_cli.models.layers import normalised, pooled, resized
+from aesstyler_cli.models.layers import luminance, normalised, pooled, resized, smoothed
 from aesstyler_cli.models.painter.atlas import Atlas, build_atlas
 from aesstyler_cli.models.painter.features import CELL
 from aesstyler_cli.models.painter.finishing import octave_contrasts
 from aesstyler_cli.models.painter.passes import StyleScale
 from aesstyler_cli.models.painter.projection import PatchBank
-from aesstyler_cli.models.painter.underpainting import Palette
+from aesstyler_cli.models.painter.underpainting import Palette, common_hues
 from aesstyler_cli.models.painting import Memo
 
+_LINES, _BRUSHWORK = 0.64, 0.73  # the mean of fine detail over its root mean square, which is 0.8 for noise
 _AESTHETIC_BIAS = 0.01  # what a standard deviation of similarity to the codebook's entry is worth, in cosines
+
+
+def _density(style: Tensor) -> float:
+    """From 0 for lines on a plain ground, which are spoilt if cut into pieces, to 1 for brushwork all over."""
+    light = luminance(style)
+    detail = (light - smoothed(light)).abs()
+    evenness = float((pooled(detail, 16) / (pooled(detail.square(), 16).sqrt() + 1e-3)).mean())
+    return min(1, max(0, (evenness - _LINES) / (_BRUSHWORK - _LINES)))
 
 
 class Guidance(NamedTuple):
@@ -31,11 +40,12 @@ class StyleConditioning:
         guidance: Guidance | None,
     ) -> None:
         self.palette, self.contrasts = Palette(style, opacity), octave_contrasts(style, opacity)
-        self._style, self._opacity, self._encoder, self._guidance = style, opacity, encoder, guidance
-        self._memo = Memo()
+        self._style, self._encoder, self._guidance = style, encoder, guidance
+        self._usable = common_hues(style, self.palette) * (1 if opacity is None else opacity)
+        self.density, self._memo = _density(style), Memo()
 
     def atlas(self, shrink: int) -> Atlas:
-        return self._memo.once(("atlas", shrink), build_atlas, self._style, self._opacity, 1 / shrink, shrink > 1)
+        return self._memo.once(("atlas", shrink), build_atlas, self._style, self._usable, 1 / shrink, shrink > 1)
 
     def scale(self, shrink: int) -> tuple[StyleScale, Tensor | None]:
         """Fs and its keys at `1 / shrink` of the style's size, and Fas."""

@@ -102,8 +102,9 @@ class Painter(AestheticGuidance):
             own = scale.features.normalise(self.encoder(picture))
             cells, free = describe(own), (ground.flat * (1 - pooled(ground.faces, CELL)))[0, 0]
             stats = statistics.once(step.shrink, match_stats, cells, scale.keys, free, step.search)
+            search = step.search._replace(continuity=step.search.continuity * (0.15 + 0.85 * style.density))
             inherited = inherit(field, coarser.keys, scale.keys) if field is not None and coarser else None
-            field, coarser = match(cells, scale.keys, stats, free, step.search, random, inherited), scale
+            field, coarser = match(cells, scale.keys, stats, free, search, random, inherited), scale
             weight = _content_weight(ground, step, request.strength)
             values = self.integrate(scale, field, guided)
             seen = Evidence(picture, ground.underpainting, weight, own, *values, style.palette)
@@ -122,7 +123,7 @@ class Painter(AestheticGuidance):
         if step.shrink > 1:
             picture = enlarge(picture, whole.underpainting)
         recolouring = statistics.once("recolouring", fit_recolouring, picture, content.opacity, style.palette)
-        picture = recoloured(picture, recolouring, style.palette, _RECOLOURING)
+        picture = recoloured(picture, recolouring, style.palette, _RECOLOURING * (1 - pooled(whole.faces, CELL)))
         start = scale.in_blocks(field, step.shrink, style.atlas(1))
         projected = project(picture, style.patches(), start, plan.rounds, random)
         picture = _partly_undone(projected, picture, whole, request.strength)

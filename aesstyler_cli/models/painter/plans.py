@@ -23,8 +23,8 @@ class Plan(NamedTuple):
 _QUARTER = Pass(
     4, Search(balance=0.6, stride=1, noise=0.025, calm=0.4, continuity=0.4, piece=3, piece_noise=0.1), 0.7, 0.9
 )
-_HALF = Pass(2, Search(balance=0.7, stride=1, noise=0.02, calm=0.45, continuity=0.4), 0.5, 0.7)
-_WHOLE = Pass(1, Search(balance=0.8, stride=2, noise=0.02, calm=0.35, continuity=0.5), 0.3, 0.15)
+_HALF = Pass(2, Search(balance=0.7, stride=1, noise=0.015, calm=0.35, continuity=0.33), 0.45, 0.6)
+_WHOLE = Pass(1, Search(balance=0.8, stride=2, noise=0.015, calm=0.25, continuity=0.4), 0.4, 0.05)
 
 PLANS = {
     "fast": Plan((_QUARTER, _HALF._replace(search=_HALF.search._replace(stride=2), held=0.5)), rounds=1),

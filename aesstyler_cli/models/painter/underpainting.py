@@ -17,14 +17,16 @@ _KERNEL = 0.45  # how far each reaches, in deviations of the style's colours
 _TRANSPORT_ROUNDS = 5
 _CURVED = 0.7  # how much of that part is applied: all of it would posterise gradients
 _WHITENING_FLOOR = 0.025**2  # so that a direction in which the style has no colour stays small
-_MOST_GAIN = (2.0, 2.0, 1.4)  # on each band of detail, finest first
-_LIFT = 0.6  # how far faint detail is raised: at 1, all places would have the same contrast
+_MOST_GAIN = (2.0, 2.3, 1.5)  # on each band of detail, finest first
+_LIFT = 0.7  # how far faint detail is raised: at 1, all places would have the same contrast
 _HEADROOM = 1.4  # under a smooth style, detail is raised towards this many times the photo's own mean contrast
 _FLAT = 0.15  # the contrast at which a place is half flat, in deviations of the style's colours
 _SWATCHES = 128  # of the style's colours, among which skin finds its own
-_SKIN_KERNEL = 0.1  # swatches about this much further than the nearest are mixed in
-_SKIN = 0.75  # how far a face is moved to them
-_SKIN_LIGHT = 0.7  # how much of the underpainting's broad light and shade it keeps
+_SKIN_KERNEL = 0.13  # swatches about this much further than the nearest are mixed in
+_FEATURES, _DRAWN = 24, 0.6  # the size in pixels below which detail is a feature, and how much it is darkened
+_RARE = 0.006  # a hue that less of the style has would be a speck, or is a seal or a signature
+_SKIN = 0.8  # how far a face is moved to them
+_SKIN_SHADE = 0.45  # how much of the underpainting's darkening a face takes
 _NOISE = 0.7 / 255  # detail fainter than this in the photo is rounding, and would be painted as ruled bands
 
 
@@ -94,11 +96,20 @@ def fit_recolouring(picture: Tensor, opacity: Tensor | None, palette: Palette) -
     return Recolouring(centres.to(picture.device), shifts.to(picture.device))
 
 
-def recoloured(picture: Tensor, recolouring: Recolouring, palette: Palette, amount: float) -> Tensor:
+def recoloured(picture: Tensor, recolouring: Recolouring, palette: Palette, amount: Tensor | float) -> Tensor:
     """The shift is found at a quarter of the size, so that it leaves the finest detail as it is."""
     small = pooled(picture, 4)
     shifts = _memberships(rows(small)[0], recolouring.centres, palette) @ recolouring.shifts
-    return picture.add(resized(shifts.T.reshape(small.shape), picture.shape[2:]), alpha=amount)
+    return picture + resized(amount * shifts.T.reshape(small.shape), picture.shape[2:])
+
+
+def common_hues(style: Tensor, palette: Palette) -> Tensor:
+    """`[1,1,H,W]`: 1, or 0 where the style has a rare hue."""
+    small = pooled(style, 4)
+    ours, all_hues = (one - one.mean(1, keepdim=True) for one in (rows(small)[0], palette.swatches))
+    reach = 0.5 * float(all_hues.std(0).norm()) + 0.02
+    share = (torch.cdist(ours, all_hues).div_(reach).square_().mul_(-0.5)).exp_().mean(1)
+    return resized((share > _RARE).float().view(1, 1, *small.shape[2:]), style.shape[2:])
 
 
 def with_skin(underpainting: Tensor, photo: Tensor, faces: Tensor, palette: Palette) -> Tensor:
@@ -107,7 +118,10 @@ def with_skin(underpainting: Tensor, photo: Tensor, faces: Tensor, palette: Pale
     The colour map alone may turn skin green, and raised contrast deepens every line and shadow.
     """
     light = luminance(photo)
-    natural = photo + _SKIN_LIGHT * (blurred(luminance(underpainting) - light, 8))
+    detail = light - blurred(light, _FEATURES)
+    # A light style lifts a face with all else, but a dark one would hide it.
+    exposure = F.leaky_relu(blurred(luminance(underpainting) - light, _FEATURES), _SKIN_SHADE)
+    natural = photo + exposure + _DRAWN * detail.clamp(max=0)  # eyes and brows are darkened, as they would be drawn
     small = pooled(natural, 4)
     sharpness = 0.5 / _SKIN_KERNEL**2
     nearness = similarities(
