@@ -26,8 +26,8 @@ FEW, MANY = 10, 100
 NETWORKS = {
     "score": ["engine.scorer.Scorer.score_squashed"],
     "build-codebook": ["models.tanet.TANet.forward", "models.encoder.SlimEncoder.forward"],
-    "deceive": ["engine.stylizer.Stylizer.stylize", "evaluation.judge.Judge.attribute"],
-    "evaluate": ["evaluation.metrics.Meter.measure"],
+    "deceive": ["engine.stylizer.Stylizer.stylize", "evaluation.classifier.ArtistClassifier.attribute"],
+    "evaluate": ["evaluation.evaluator.Evaluator.measure"],
 }
 
 

@@ -15,6 +15,7 @@ from typer import Exit, Option, Typer
 from aesstyler_cli import __version__
 from aesstyler_cli.commands import (
     build_codebook,
+    compare,
     convert_tanet,
     deceive,
     enhancement,
@@ -40,7 +41,7 @@ app = Typer(
 )
 _PANELS: dict[str, list[Callable[..., None]]] = {
     "Pictures": [stylize.stylize, styles.styles, score.score],
-    "Measurements": [deceive.deceive, evaluate.evaluate, retrieve.retrieve, enhancement.enhancement],
+    "Measurements": [deceive.deceive, evaluate.evaluate, compare.compare, retrieve.retrieve, enhancement.enhancement],
     "User studies": [study_make.study_make, study_score.study_score],
     "Weights": [build_codebook.build_codebook, convert_tanet.convert_tanet],
 }

@@ -91,4 +91,4 @@ def _ratings(table: Path, folders: list[str]) -> list["Rating"]:
 
     if len(folders) > 1 or not all(Path(folder).is_dir() for folder in folders):
         raise InputError(f"{table}: says which pictures to score; name at most the one folder that holds them")
-    return read_ratings(table, Path(folders[0]) if folders else None)
+    return read_ratings(table, Path(folders[0]) if folders else None, training=False)

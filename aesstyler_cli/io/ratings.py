@@ -35,12 +35,13 @@ class Rating:
         return self.split in _VALIDATION
 
 
-def read_ratings(source: Path, images: Path | None = None, checked: bool = True) -> list[Rating]:
+def read_ratings(source: Path, images: Path | None = None, checked: bool = True, training: bool = True) -> list[Rating]:
     """Read a table, or a folder with `ratings.csv` or with `train.csv` and `test.csv`. Scores are 0 to 1.
 
     With a `group` column, scores are standardised by each group's rows outside the test split, and centred on 0.5.
     Without one they are ratings out of `scale_max`, or out of ten.
     `checked=False` takes every row as it stands, for a run that an earlier release began with them.
+    `training=False` also takes a table that holds only a test split.
     """
     ratings = [
         _rating(row, table, line, images or table.parent, checked)
@@ -51,8 +52,9 @@ def read_ratings(source: Path, images: Path | None = None, checked: bool = True)
     if checked:
         _check_together(ratings)
     groups = defaultdict(list)
+    only_test = not training and all(rating.test for rating in ratings)
     for rating in ratings:
-        if not rating.test:
+        if only_test or not rating.test:
             groups[rating.group].append(rating.score)
     if not groups:
         raise InputError(f"{source}: has no training ratings; give a CSV file with the columns image,score")

@@ -69,6 +69,9 @@ def test_a_scorer_is_tested_against_ratings(cli, scorer):
     report = cli("score", "--against", "in/ratings.csv", "--json").json
     assert (report["split"], report["pictures"], report["spearman"]) == ("test", 3, 1)
 
+    Path("in/test.csv").write_text("\n".join(["image,score", *rows]))  # as TAD66K has it
+    assert cli("score", "--against", "in/test.csv", "--json").json["spearman"] == pytest.approx(0.8)
+
     Path("in/ratings.csv").write_text("\n".join(["image,score", *rows[:2]]))
     assert "three readable pictures" in cli.refuses("score", "--against", "in/ratings.csv")
 
