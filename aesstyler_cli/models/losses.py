@@ -54,6 +54,11 @@ def balanced_style_loss(result: Tensor, style: Tensor, detach: bool = False) -> 
     return style_loss_bounds(gram(result), gram(style)).balanced(detach)
 
 
+def gram_loss(result_gram: Tensor, style_gram: Tensor) -> Tensor:
+    """The usual Gram loss at one layer: the mean squared difference, in which every layer counts alike."""
+    return (result_gram - style_gram).square().mean((1, 2))
+
+
 def content_loss(result: Tensor, content: Tensor) -> Tensor:
     return (normalised(result) - normalised(content)).square().mean((1, 2, 3))
 

@@ -166,7 +166,7 @@ class PainterJob(GeneratorJob):
         starts = []
         for result, half, crop in zip(coarse, halves, crops, strict=True):
             held = torch.lerp(half.underpainting, result.detach().clamp(0, 1), random.uniform(0.5, 1))
-            starts.append(enlarge(held, crop.underpainting, random.uniform(0.6, 1)))
+            starts.append(enlarge(held, crop.underpainting))
         fine, terms = self._pass(starts, crops, lessons, 1, on_vgg)
 
         weighted: dict[str, Tensor] = defaultdict(lambda: torch.zeros((), device=self.run.device))

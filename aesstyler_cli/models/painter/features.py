@@ -11,7 +11,7 @@ from aesstyler_cli.models.painter.atlas import spread_sample
 
 CELL = 4
 _FLOOR = 0.02  # added to a level's variance, so that the noise of a blank style is not magnified
-_SAMPLES = 3072  # cells that stand for the style, in its statistics and in exhaustive searches
+_SAMPLES = 2048  # cells that stand for the style, in its statistics and in exhaustive searches
 
 
 def as_table(features: Tensor) -> Tensor:

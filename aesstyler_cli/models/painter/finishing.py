@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from aesstyler_cli.models.layers import luminance, pooled, resized
+from aesstyler_cli.models.painting import Memo
 
 _OCTAVES = 4
 # For each octave, finest first, and then for chroma. More is harsh under a style of high contrast.
@@ -12,37 +13,40 @@ _HEADROOM = 1.1  # a picture has flat areas where a style has none, so its marks
 _FLOOR = 0.002**2  # so that a flat picture's noise is not magnified
 
 
-def _octaves(picture: Tensor) -> list[Tensor]:
-    """A Laplacian pyramid, finest first, and then the chroma of its remainder."""
+def _octaves(picture: Tensor) -> tuple[Tensor, list[Tensor]]:
+    """The picture at half size, and a Laplacian pyramid of that, finest first, with the chroma of its remainder."""
+    half = picture = pooled(picture, 2)
     octaves = []
-    for _ in range(_OCTAVES):
-        half = pooled(picture, 2)
-        octaves.append(picture - resized(half, picture.shape[2:]))
-        picture = half
-    return [*octaves, picture - luminance(picture)]
+    for _ in range(_OCTAVES - 1):
+        smaller = pooled(picture, 2)
+        octaves.append(picture - resized(smaller, picture.shape[2:]))
+        picture = smaller
+    return half, [*octaves, picture - luminance(picture)]
 
 
-def _contrasts(octaves: list[Tensor], opacity: Tensor | None) -> Tensor:
+def _contrasts(picture: Tensor, half: Tensor, octaves: list[Tensor], opacity: Tensor | None) -> Tensor:
     """Of what is visible: hidden places are filled in smoothly, and would count as flat."""
-    energies = []
-    for octave in octaves:
+    energies, finest = [], picture[..., ::2, ::2] - half
+    for octave in (finest, *octaves):
         weights = 1 if opacity is None else (visible := resized(opacity, octave.shape[2:]) + 1e-6) / visible.mean()
         energies.append((octave.square() * weights).mean())
     return (torch.stack(energies) + _FLOOR).sqrt()
 
 
 def octave_contrasts(style: Tensor, opacity: Tensor | None) -> Tensor:
-    return _contrasts(_octaves(style), opacity)
+    return _contrasts(style, *_octaves(style), opacity)
 
 
-def missing_contrast(
-    picture: Tensor, opacity: Tensor | None, wanted: Tensor, gains: Tensor | None
-) -> tuple[Tensor, Tensor]:
-    """What to add to a picture, and the octaves' gains, which are measured on it unless they are given."""
-    octaves = _octaves(picture)
-    if gains is None:
-        gains = (_HEADROOM * wanted / _contrasts(octaves, opacity)).clamp(*map(wanted.new_tensor, (_LEAST_GAIN, _MOST_GAIN)))
+def missing_contrast(picture: Tensor, opacity: Tensor | None, wanted: Tensor, statistics: Memo) -> Tensor:
+    """What to add to a picture `[1,3,H,W]`, to bring it towards the `wanted` contrasts."""
+    half, octaves = _octaves(picture)
+
+    def measure() -> list[float]:
+        gains = _HEADROOM * wanted / _contrasts(picture, half, octaves, opacity)
+        return (gains.clamp(*map(wanted.new_tensor, (_LEAST_GAIN, _MOST_GAIN))) - 1).tolist()
+
+    finest, *others = statistics.once("gains", measure)
     missing = torch.zeros_like(octaves[-1])
-    for octave, gain in zip(octaves[::-1], gains.flip(0).tolist(), strict=True):
-        missing = resized(missing, octave.shape[2:]).add_(octave, alpha=gain - 1)
-    return missing, gains
+    for octave, more in zip(octaves[::-1], others[::-1], strict=True):
+        missing = resized(missing, octave.shape[2:]).add_(octave, alpha=more)
+    return resized(missing.sub_(half, alpha=finest), picture.shape[2:]).add_(picture, alpha=finest)

@@ -22,7 +22,14 @@ from aesstyler_cli.models.painter.objective import LossTargets
 from aesstyler_cli.models.painter.passes import Evidence, StyleScale, decode, enlarge
 from aesstyler_cli.models.painter.plans import PLANS, Pass
 from aesstyler_cli.models.painter.projection import project
-from aesstyler_cli.models.painter.underpainting import fit_recolouring, recoloured, underpaint, with_skin
+from aesstyler_cli.models.painter.underpainting import (
+    Palette,
+    colour_shifts,
+    fit_recolouring,
+    pooled_opacity,
+    underpaint,
+    with_skin,
+)
 from aesstyler_cli.models.painting import Content, Memo, Request
 from aesstyler_cli.models.usaesa import AestheticGuidance, ChannelAttention, Taps
 
@@ -33,6 +40,7 @@ _FACE_WEIGHT = 1.7  # near the most that the decoder is trained on
 _WEIGHT_RANGE = 4.0  # the content weight is divided by this at a strength of 2
 _BOLDNESS = 0.25  # how far each unit of strength beyond 1 exaggerates what a pass changes
 _HOLD = 0.3  # how much of the first pass's broadest change is undone: it would be a blot in a sky
+_LEAST_CONTINUITY = 0.15  # the share of it that a style of lines keeps
 _RECOLOURING = 0.8  # how far the decoder's colours are moved to the style's distribution
 _KEPT = 0.2, 0.5, 0.75  # of what projection changes, how much is undone: in flat areas, at edges, and on faces
 _KEPT_HUE = 0.4  # and of that, how much is more than light and shade
@@ -45,6 +53,17 @@ class Ground(NamedTuple):
     underpainting: Tensor  # [1,3,H,W]
     faces: Tensor  # [1,1,H,W]
     flat: Tensor  # [1,1,H/4,W/4]
+
+    def shrunk(self, shrink: int) -> "Ground":
+        return Ground(*(pooled(part, shrink) for part in self)) if shrink > 1 else self
+
+
+class Work(NamedTuple):
+    """What one pass hands to the next."""
+
+    picture: Tensor
+    field: Tensor
+    scale: StyleScale
 
 
 class Painter(AestheticGuidance):
@@ -91,46 +110,50 @@ class Painter(AestheticGuidance):
         """A photo of any size, as `[1,3,H,W]` from 0 to 1."""
         content, inside = _with_rim(content)
         plan, random = PLANS[request.quality], torch.Generator().manual_seed(request.seed)
-        whole = _ground(content, style, statistics)
-        picture: Tensor | None = None
-        field: Tensor | None = None
-        coarser: StyleScale | None = None
+        ground, work = _ground(content, style, statistics), None
         for step in plan.passes:
-            ground = Ground(*(pooled(part, step.shrink) for part in whole)) if step.shrink > 1 else whole
-            scale, guided = style.scale(step.shrink)
-            picture = ground.underpainting if picture is None else enlarge(picture, ground.underpainting)
-            own = scale.features.normalise(self.encoder(picture))
-            cells, free = describe(own), (ground.flat * (1 - pooled(ground.faces, CELL)))[0, 0]
-            stats = statistics.once(step.shrink, match_stats, cells, scale.keys, free, step.search)
-            search = step.search._replace(continuity=step.search.continuity * (0.15 + 0.85 * style.density))
-            inherited = inherit(field, coarser.keys, scale.keys) if field is not None and coarser else None
-            field, coarser = match(cells, scale.keys, stats, free, search, random, inherited), scale
-            weight = _content_weight(ground, step, request.strength)
-            values = self.integrate(scale, field, guided)
-            seen = Evidence(picture, ground.underpainting, weight, own, *values, style.palette)
-            (picture,) = decode(self.decoder, [seen])
-            if request.strength > 1:
-                picture = torch.lerp(seen.picture, picture, 1 + _BOLDNESS * (request.strength - 1))
-            refining = request.refine if step is plan.passes[-1] else 0
-            if step.steps + refining:
-                picture = self._descend(
-                    picture, seen, scale, field, step.steps + refining, request if refining else Request()
-                )
-            if step is plan.passes[0]:
-                picture = picture + _HOLD * blurred(ground.underpainting - picture, 8)
-            picture = torch.lerp(picture.clamp(0, 1), ground.underpainting, step.held * ground.faces)
-        assert picture is not None and field is not None
-        if step.shrink > 1:
-            picture = enlarge(picture, whole.underpainting)
-        recolouring = statistics.once("recolouring", fit_recolouring, picture, content.opacity, style.palette)
-        picture = recoloured(picture, recolouring, style.palette, _RECOLOURING * (1 - pooled(whole.faces, CELL)))
-        start = scale.in_blocks(field, step.shrink, style.atlas(1))
+            own = request if step is plan.passes[-1] else Request(strength=request.strength)  # only the last is refined
+            work = self._pass(step, work, ground.shrunk(step.shrink), style, own, statistics, random)
+        assert work is not None
+        picture = enlarge(work.picture, ground.underpainting) if step.shrink > 1 else work.picture
+        picture = _recoloured(picture, content.opacity, ground, style.palette, statistics)
+        start = work.scale.in_blocks(work.field, step.shrink, style.atlas(1))
         projected = project(picture, style.patches(), start, plan.rounds, random)
-        picture = _partly_undone(projected, picture, whole, request.strength)
-        missing, statistics["gains"] = missing_contrast(
-            picture, content.opacity, style.contrasts, statistics.get("gains")
-        )
-        return picture.addcmul_(missing, 1 - (1 - _FACE_CONTRAST) * whole.faces)[inside].clamp(0, 1)
+        picture = _partly_undone(projected, picture, ground, request.strength)
+        missing = missing_contrast(picture, content.opacity, style.contrasts, statistics)
+        return picture.addcmul_(missing, 1 - (1 - _FACE_CONTRAST) * ground.faces)[inside].clamp(0, 1)
+
+    def _pass(
+        self,
+        step: Pass,
+        last: Work | None,
+        ground: Ground,
+        style: StyleConditioning,
+        request: Request,
+        statistics: Memo,
+        random: torch.Generator,
+    ) -> Work:
+        scale, guided = style.scale(step.shrink)
+        start = enlarge(last.picture, ground.underpainting) if last else ground.underpainting
+        own = scale.features.normalise(self.encoder(start))  # Fc
+
+        cells, free = describe(own), (ground.flat * (1 - pooled(ground.faces, CELL)))[0, 0]
+        search = step.search._replace(continuity=step.search.continuity * max(_LEAST_CONTINUITY, style.density))
+        stats = statistics.once(step.shrink, match_stats, cells, scale.keys, free, search)
+        inherited = inherit(last.field, last.scale.keys, scale.keys) if last else None
+        field = match(cells, scale.keys, stats, free, search, random, inherited)
+
+        matched, collage = self.integrate(scale, field, guided)
+        weight = _content_weight(ground, step, request.strength)
+        seen = Evidence(start, ground.underpainting, weight, own, matched, collage, style.palette)
+        (picture,) = decode(self.decoder, [seen])
+        if steps := step.steps + request.refine:
+            picture = self._descend(picture, seen, scale, field, steps, request)
+        if request.strength > 1:
+            picture = torch.lerp(start, picture, 1 + _BOLDNESS * (request.strength - 1))
+        if not last:
+            picture = picture + _HOLD * blurred(ground.underpainting - picture, 8)
+        return Work(torch.lerp(picture.clamp(0, 1), ground.underpainting, step.held * ground.faces), field, scale)
 
     def _descend(
         self, picture: Tensor, seen: Evidence, scale: StyleScale, field: Tensor, steps: int, request: Request
@@ -170,6 +193,14 @@ def _content_weight(ground: Ground, step: Pass, strength: float) -> Tensor:
     weight = (step.weight + _EDGE_WEIGHT * (1 - ground.flat)) * _WEIGHT_RANGE ** min(0, 1 - strength)
     weight = resized(weight, ground.faces.shape[2:])
     return weight + ground.faces * (_FACE_WEIGHT - weight)
+
+
+def _recoloured(picture: Tensor, opacity: Tensor | None, ground: Ground, palette: Palette, statistics: Memo) -> Tensor:
+    """The decoder works place by place, and cannot know what the whole picture's colours have come to."""
+    small = pooled(picture, CELL)
+    recolouring = statistics.once("recolouring", fit_recolouring, small, pooled_opacity(opacity, CELL), palette)
+    shifts = _RECOLOURING * (1 - pooled(ground.faces, CELL)) * colour_shifts(small, recolouring, palette)
+    return resized(shifts, picture.shape[2:]).add_(picture)
 
 
 def _partly_undone(projected: Tensor, picture: Tensor, ground: Ground, strength: float) -> Tensor:

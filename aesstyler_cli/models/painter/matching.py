@@ -22,7 +22,7 @@ _LOUDEST = 1.5  # in natural logarithms of the usual contrast
 _PLAIN, _THINGS = 0.25, 0.3  # the share of a style that counts as plain, and the penalty on the rest
 _USUAL = 0.3  # a cell is loud if its contrast is above this quantile
 _FORBIDDEN = -4.0  # the bias of an unusable cell: lower than any difference of cosines
-_SINKHORN_QUERIES, _SINKHORN_STEPS, _SINKHORN_SHARPNESS = 400, 3, 20.0
+_SINKHORN_QUERIES, _SINKHORN_STEPS, _SINKHORN_SHARPNESS = 256, 3, 20.0
 _NOISE_RUNS = 4096  # overlapping runs of one row of noise serve as well as fresh numbers, for far less
 _CONTEXT = ((0, 0), (-2, -2), (-2, 2), (2, -2), (2, 2))  # the cells around an anchor that it is matched by
 

@@ -76,8 +76,6 @@ def decode(decoder: Decoder, batch: Sequence[Evidence]) -> list[Tensor]:
     return pictures
 
 
-def enlarge(picture: Tensor, underpainting: Tensor, detail: float = 1.0) -> Tensor:
-    """A pass's result at twice the size, with that share of the detail that only the larger underpainting has."""
-    size = underpainting.shape[2:]
-    fine = underpainting - resized(pooled(underpainting, 2), size)
-    return resized(picture, size).add_(fine, alpha=detail)
+def enlarge(picture: Tensor, underpainting: Tensor) -> Tensor:
+    """A pass's result at twice the size, with the detail that only the larger underpainting has."""
+    return resized(picture - pooled(underpainting, 2), underpainting.shape[2:]).add_(underpainting)

@@ -21,6 +21,8 @@ _COHERENCE = 0.75  # the factor on the distance of a candidate that continues a 
 _TOLERANCE = 2e-3  # added to squared distances: below it, coherence decides
 _CENTRE = 4.0  # see `fields.overlap_add`; a wider window would blur
 _TRUST = 0.7  # a vote counts by its squared distance to this negative power
+_SETTLING = 0.6  # how far a later round aims at the last one's result, and not at the picture
+_BAND = 16  # rows of cells
 _ADJACENT = [(0, 1), (0, -1), (1, 0), (-1, 0)]
 
 
@@ -57,29 +59,37 @@ class PatchBank:
 
 
 def _best(bank: PatchBank, queries: Tensor, coherent: list[Tensor], others: list[Tensor]) -> tuple[Tensor, Tensor]:
-    """Each cell's best candidate, and its squared distance."""
+    """Each cell's best candidate, and its squared distance. Bands of rows keep the work in the processor's cache."""
     candidates = torch.stack([*coherent, *others], 2).clamp_(0, len(bank.keys) - 1)
-    differences = F.embedding(candidates, bank.keys).sub_(queries[:, :, None])
-    distances = differences.square_().sum(3).add_(_TOLERANCE)
+    bands = zip(*(part.split(_BAND if part.is_cpu else len(part)) for part in (candidates, queries)), strict=True)
+    distances = torch.cat(
+        [torch.linalg.vector_norm(F.embedding(places, bank.keys).sub_(own[:, :, None]), dim=3) for places, own in bands]
+    )
+    distances = distances.square_().add_(_TOLERANCE)
     factors = distances.new_tensor([_COHERENCE] * len(coherent) + [1] * len(others))
     winner = (distances * factors).min(2, keepdim=True).indices
     return candidates.gather(2, winner)[..., 0], distances.gather(2, winner)[..., 0]
 
 
-def project(picture: Tensor, bank: PatchBank, start: Tensor, rounds: int, random: torch.Generator) -> Tensor:
-    """`picture` is `[1,3,H,W]`, and `start` a field of blocks `[H/2,W/2]` whose pieces are kept where they fit."""
-    field, result = start, picture
+def _fresh(bank: PatchBank, queries: Tensor, turn: int) -> Tensor:
+    """A field from an exhaustive search, for one cell in four among half of the samples; `turn` says which."""
+    sparse, keys = queries[turn::2, turn::2], bank.sampled[turn::2]
+    found = fields.nearest(sparse.flatten(0, 1), 2 * keys, -keys.square().sum(1)).view(sparse.shape[:2])
+    corners = bank.sample[turn::2][found] - turn * fields.BLOCK * (bank.width + 1)
+    return fields.subdivided(corners, 2, bank.width, fields.BLOCK)
+
+
+def project(picture: Tensor, bank: PatchBank, field: Tensor, rounds: int, random: torch.Generator) -> Tensor:
+    """`picture` is `[1,3,H,W]`, and `field` one of blocks, `[H/2,W/2]`, whose pieces are kept where they fit."""
+    result = picture
     for done in range(rounds):
-        target = torch.lerp(picture, result, 0.6) if done else picture
+        target = torch.lerp(picture, result, _SETTLING) if done else picture
         queries = F.conv2d(_padded(target), bank.filters, stride=fields.BLOCK)[0].permute(1, 2, 0)
-        sparse = queries[done % 2 :: 2, done % 2 :: 2]
-        found = fields.nearest(2 * sparse.flatten(0, 1), bank.sampled, -bank.sampled.square().sum(1))
-        corners = bank.sample[found].view(sparse.shape[:2]) - done % 2 * fields.BLOCK * (bank.width + 1)
-        fresh = fields.subdivided(corners, 2, bank.width, fields.BLOCK)
-        around = fields.continuations(fresh, [(1, 1), (-1, 1), (1, -1), (-1, -1)], bank.width, fields.BLOCK)
-        field, _ = _best(bank, queries, [field], around)
-        jitter = torch.randint(-1, 2, (2, *field.shape), generator=random).to(field.device)
+        fresh = fields.continuations(_fresh(bank, queries, done % 2), [(1, 1), (-1, -1)], bank.width, fields.BLOCK)
+        field, _ = _best(bank, queries, [field], fresh)
+        jitter = torch.randint(9, field.shape, generator=random).to(field.device)
+        jittered = field + fields.grid_offsets((3, 3), bank.width, field.device).take(jitter) - bank.width - 1
         neighbours = fields.continuations(field, _ADJACENT, bank.width, fields.BLOCK)
-        field, distance = _best(bank, queries, [field, *neighbours], [field + jitter[0] * bank.width + jitter[1]])
+        field, distance = _best(bank, queries, [field, *neighbours], [jittered])
         result = fields.overlap_add(bank.blocks, field, bank.width, distance**-_TRUST, _CENTRE)
     return result

@@ -36,7 +36,7 @@ class Palette:
     def __init__(self, style: Tensor, opacity: Tensor | None) -> None:
         self.stats = colour_stats(style, opacity)
         rotations = torch.linalg.qr(torch.randn(_TRANSPORT_ROUNDS, 3, 3, generator=torch.Generator().manual_seed(0))).Q
-        sample = _colour_sample(pooled(style, 2), opacity if opacity is None else pooled(opacity, 2))
+        sample = _colour_sample(pooled(style, 2), pooled_opacity(opacity, 2))
         self.swatches = sample[:: _SAMPLES // _SWATCHES].to(style.device)
         self.slices = [(axes, (sample @ axes).sort(0).values) for axes in rotations]
         self.deviation = float(self.stats.covariance.trace() / 3) ** 0.5
@@ -68,6 +68,10 @@ class Underpainting(NamedTuple):
     colours: ColourMap
 
 
+def pooled_opacity(opacity: Tensor | None, side: int) -> Tensor | None:
+    return None if opacity is None else pooled(opacity, side)
+
+
 def _colour_sample(picture: Tensor, opacity: Tensor | None) -> Tensor:
     """`[_SAMPLES,3]` on the CPU."""
     pixels = picture[0].flatten(1)
@@ -85,7 +89,7 @@ def _memberships(colours: Tensor, centres: Tensor, palette: Palette) -> Tensor:
 
 def fit_recolouring(picture: Tensor, opacity: Tensor | None, palette: Palette) -> Recolouring:
     """Sliced optimal transport to the style's colours (Pitié et al. 2005), smoothed by kernel regression."""
-    moved = start = _colour_sample(pooled(picture, 4), opacity if opacity is None else pooled(opacity, 4))
+    moved = start = _colour_sample(picture, opacity)
     for axes, wanted in palette.slices:
         ours, order = (moved @ axes).sort(0)
         moved = moved + torch.zeros_like(ours).scatter(0, order, wanted - ours) @ axes.T
@@ -96,11 +100,9 @@ def fit_recolouring(picture: Tensor, opacity: Tensor | None, palette: Palette) -
     return Recolouring(centres.to(picture.device), shifts.to(picture.device))
 
 
-def recoloured(picture: Tensor, recolouring: Recolouring, palette: Palette, amount: Tensor | float) -> Tensor:
-    """The shift is found at a quarter of the size, so that it leaves the finest detail as it is."""
-    small = pooled(picture, 4)
-    shifts = _memberships(rows(small)[0], recolouring.centres, palette) @ recolouring.shifts
-    return picture + resized(amount * shifts.T.reshape(small.shape), picture.shape[2:])
+def colour_shifts(picture: Tensor, recolouring: Recolouring, palette: Palette) -> Tensor:
+    """What to add to a picture. Found at a quarter of the size and enlarged, it leaves the finest detail as it is."""
+    return (_memberships(rows(picture)[0], recolouring.centres, palette) @ recolouring.shifts).T.reshape(picture.shape)
 
 
 def common_hues(style: Tensor, palette: Palette) -> Tensor:
@@ -152,9 +154,7 @@ def underpaint(
     matrix, shift = (
         colours[:2]
         if colours
-        else linear_transport(
-            colour_stats(pooled(photo, 2), opacity if opacity is None else pooled(opacity, 2)), palette.stats
-        )
+        else linear_transport(colour_stats(pooled(photo, 2), pooled_opacity(opacity, 2)), palette.stats)
     )
     bands = _bands(map_colours(photo, matrix, shift))
     energies, noise = _energies(bands), float(_NOISE * matrix.norm()) ** 2 / 3 + 1e-10
@@ -165,8 +165,8 @@ def underpaint(
         for energy, wanted, most in zip(energies, contrasts, _MOST_GAIN, strict=True)
     ]
     coarse, size = bands[3].addcmul(gains[2], bands[2]).addcmul_(gains[1], bands[1]), photo.shape[2:]
-    lifted = resized(coarse, size).addcmul_(resized(gains[0], size), bands[0])
-    recolouring = colours.recolouring if colours else fit_recolouring(lifted, opacity, palette)
+    recolouring = colours.recolouring if colours else fit_recolouring(coarse, pooled_opacity(opacity, 4), palette)
+    coarse = coarse.add_(colour_shifts(coarse, recolouring, palette), alpha=_CURVED)
+    picture = resized(coarse, size).addcmul_(resized(gains[0], size), bands[0])
     flat = 1 / (1 + (energies[0] + energies[1]) / (_FLAT * palette.deviation + 0.003) ** 2)
-    picture = recoloured(lifted, recolouring, palette, _CURVED)
     return Underpainting(picture, flat, ColourMap(matrix, shift, contrasts, recolouring))
