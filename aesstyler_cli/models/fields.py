@@ -16,7 +16,7 @@ _CHUNK = 512  # queries compared at a time, so that their similarities stay in t
 
 def similarities(queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
     """`[n,D] x [m,D] + [m]` as `[n,m]`. On AMD processors a 1 x 1 convolution does this twice as fast as `addmm`."""
-    return F.conv2d(queries[None, None].permute(0, 3, 1, 2), keys[:, :, None, None], bias)[0, :, 0].T
+    return F.conv2d(queries.contiguous()[None, None].permute(0, 3, 1, 2), keys[:, :, None, None], bias)[0, :, 0].T
 
 
 def nearest(queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
