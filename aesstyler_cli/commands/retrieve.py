@@ -11,7 +11,9 @@ from aesstyler_cli.errors import InputError
 
 
 def retrieve(
-    styles: Annotated[list[Path], Argument(metavar="STYLE...", help="Artworks, or folders of them.")],
+    styles: Annotated[
+        list[Path], Argument(metavar="STYLE...", help="Artworks, folders of them, or bundled styles' names.")
+    ],
     collection: Annotated[
         Path | None, Option(help="The folder that the codebook was built from; draws a sheet.")
     ] = None,
@@ -31,10 +33,11 @@ def retrieve(
     from aesstyler_cli.evaluation.figures import gallery_output
     from aesstyler_cli.io.collections import find_pictures, without_figures
     from aesstyler_cli.io.files import check_outputs
+    from aesstyler_cli.io.named_styles import find_style
 
     if out and not collection:
         raise InputError(f"{out}: needs --collection, because a codebook holds no pictures")
-    paths = [path for style in styles for path in without_figures(find_pictures(style))]
+    paths = [path for style in styles for path in without_figures(find_pictures(find_style(style)))]
     sheet = out or Path("retrieved.png")
     if collection:
         check_outputs([gallery_output(sheet)], [*paths, *without_figures(find_pictures(collection))], force)

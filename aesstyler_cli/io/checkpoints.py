@@ -11,7 +11,7 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
-from aesstyler_cli.errors import InputError
+from aesstyler_cli.errors import InputError, is_out_of_memory
 from aesstyler_cli.io.files import atomic
 from aesstyler_cli.io.hub import locate
 
@@ -39,6 +39,8 @@ class Checkpoint:
         try:
             return with_weights(make, self.tensors, prefix)
         except (RuntimeError, TypeError, KeyError) as error:
+            if is_out_of_memory(error):
+                raise
             raise InputError(
                 f"{self.path}: its tensors do not fit its architecture; download or train it again"
             ) from error
@@ -95,6 +97,8 @@ def load_checkpoint(source: Weights, *kinds: str) -> Checkpoint:
                 description["trained_with"],
             )
     except (SafetensorError, OSError) as error:
+        if is_out_of_memory(error):
+            raise MemoryError from error
         raise InputError(f"{path}: is truncated or not a safetensors file; download or make it again") from error
     except (KeyError, TypeError, json.JSONDecodeError) as error:
         raise InputError(f"{path}: is not an AesStyler checkpoint; give a file of kind '{kinds[0]}'") from error

@@ -49,6 +49,8 @@ class Objective:
 
         def style(layer: str) -> Tensor:
             wanted = torch.cat([one.grams[layer] for one in styles])
+            if recipe.style_loss == "classic" and not recipe.classic_by_area:
+                return losses.gram_loss(grams[layer], wanted)
             bounds = losses.style_loss_bounds(grams[layer], wanted, ours[layer][0, 0].numel())
             return bounds.balanced(recipe.detach) if recipe.style_loss == "balanced" else bounds.classic
 

@@ -90,6 +90,7 @@ class CollageRecipe(GeneratorRecipe):
     widths: tuple[int, ...] = (16, 48, 96)
     attended: int = 1  # this and `keys`: see `models.collage.generator.Architecture`
     keys: int = 256
+    classic_by_area: bool = True  # divide each layer's classic loss by its area, as runs that do not say so did
     # Steps take turns over `scales`: a crop of loss_size / scale is painted, then shrunk by scale.
     scales: tuple[float, ...] = (0.571, 1.0, 0.571)
     moment_layers: tuple[str, ...] = ("relu1_2", "relu2_2", "relu3_3", "relu4_3", "relu5_1")
@@ -127,6 +128,7 @@ GENERATOR: dict[str, GeneratorRecipe] = {
         clip=20.0,
         content=0.82,
         aesthetic=2.7,
+        classic_by_area=False,
         adversarial=0.002,
         adversarial_every=6,
     ),
@@ -142,6 +144,7 @@ GENERATOR: dict[str, GeneratorRecipe] = {
         scales=(1.0,),
         reuse=1,
         local_layers=("relu3_1", "relu4_1", "relu5_1"),
+        classic_by_area=False,
         adversarial=0.002,
         adversarial_every=1,
         aesthetic_every=1,
@@ -181,7 +184,9 @@ def choose(presets: Mapping[str, R], name: str, changes: Sequence[str], stored: 
     if name not in presets:
         raise InputError(f"there is no preset '{name}'; choose from {', '.join(presets)}")
     recipe = dataclasses.replace(presets[name], preset=name)
-    if stored and stored.get("preset", "bundled") == name:
+    # Runs of format version 1 do not name their preset, but a generator's encoder tells it.
+    known_by_encoder = stored and stored.get("encoder", "") == getattr(recipe, "encoder", None)
+    if stored and stored.get("preset", name if known_by_encoder else "bundled") == name:
         newer = {field.name: field.default for field in dataclasses.fields(recipe) if field.name not in stored}
         recipe = with_settings(recipe, newer | dict(stored))
     fields = dataclasses.asdict(recipe)

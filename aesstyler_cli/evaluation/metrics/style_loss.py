@@ -7,7 +7,7 @@ from torch import Tensor
 from aesstyler_cli.evaluation.metrics.base import Metric, Picture, Statistics
 from aesstyler_cli.evaluation.networks import Networks
 from aesstyler_cli.evaluation.report import Column
-from aesstyler_cli.models.losses import STYLE_LAYERS, gram, style_loss_bounds
+from aesstyler_cli.models.losses import STYLE_LAYERS, gram, gram_loss, style_loss_bounds
 
 Grams = list[tuple[Tensor, int]]  # each layer's `[1,C,C]` matrix, and its height times its width
 _LOSSES = (
@@ -36,7 +36,7 @@ class StyleLoss(Metric):
         layers = {}
         for layer, (ours, area), (theirs, _) in zip(self.layers, result, reference, strict=True):
             bounds = style_loss_bounds(ours, theirs, area)
-            losses = bounds._asdict() | {"balanced": bounds.balanced(), "gram": (ours - theirs).square().mean()}
+            losses = bounds._asdict() | {"balanced": bounds.balanced(), "gram": gram_loss(ours, theirs)}
             layers[layer] = {name: loss.item() for name, loss in losses.items()}
         return {
             **{name: sum(own[name] for own in layers.values()) for name in ("classic", "lower", "upper", "gram")},

@@ -63,10 +63,11 @@ def loss_terms(
     levels, matched = targets.style.normalise(levels), targets.matched
     aligned = [(F.avg_pool2d(levels[0], 2), F.avg_pool2d(matched[0], 2)), *zip(levels[1:3], matched[1:3], strict=True)]
     aligned.append((levels[3], F.avg_pool2d(matched[3], 2)))
-    style = [
-        losses.style_loss_bounds(losses.gram(ours), losses.gram(theirs))
-        for ours, theirs in zip(levels, matched, strict=True)
-    ]
+    grams = [(losses.gram(ours), losses.gram(theirs)) for ours, theirs in zip(levels, matched, strict=True)]
+    if style_loss == "balanced":
+        style = [losses.style_loss_bounds(*pair).balanced(detach) for pair in grams]
+    else:  # on the features as they were, since scaling them by the style's would be a balance of its own
+        style = [losses.gram_loss(*pair) / gain**4 for pair, gain in zip(grams, targets.style.gains, strict=True)]
     content = [
         _cosine_distance(_instance_norm(ours, variance), _instance_norm(theirs, variance), _LENGTH_FLOOR)
         * resized(targets.weight, ours.shape[2:])
@@ -77,7 +78,7 @@ def loss_terms(
     likeness = smoothed(pooled(change, 2)).square() * pooled((targets.weight - _LIKENESS_FROM).relu(), 2)
     return {
         "local": torch.stack([_cosine_distance(*pair, _LENGTH_FLOOR).mean() for pair in aligned]).mean(),
-        "style": torch.cat([one.balanced(detach) if style_loss == "balanced" else one.classic for one in style]).sum(),
+        "style": torch.cat(style).sum(),
         "moments": torch.stack([*map(_moment_distance, levels, matched)]).sum(),
         "content": torch.stack([one.mean() for one in content]).mean(),
         "colour": colour.mean(),
