@@ -7,6 +7,7 @@ from operator import index
 from aesstyler_cli.errors import InputError, check_range
 
 QUALITIES = ("fast", "fine", "best")
+VIDEO_QUALITY = "fast"  # unless another is asked for
 
 
 def check_style_scale(scale: float | None) -> None:

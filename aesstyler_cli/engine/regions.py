@@ -1,6 +1,7 @@
 """Which style paints where: weights and masks."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from copy import copy
 
 import torch
 from PIL import Image, ImageFilter
@@ -33,6 +34,12 @@ class Regions:
         self._masks = {index: _feathered(mask) for index, mask in enumerate(masks) if mask and self.weights[index]}
         self._free = [0 if index in self._masks else weight for index, weight in enumerate(self.weights)]
         self.cover_all = any(self._free)
+
+    def cropped(self, box: Callable[[Size], Box]) -> "Regions":
+        """Those of a part of the picture. `box` gives its place in a picture of any size."""
+        part = copy(self)
+        part._masks = {index: mask.crop(box(mask.size)) for index, mask in self._masks.items()}
+        return part
 
     def _masked(self, size: Size, box: Box) -> tuple[dict[int, Tensor], Tensor]:
         """The masks in one box of a picture, and how much of each place they claim between them."""

@@ -1,22 +1,23 @@
 """The one engine behind the command and the Python API."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import groupby
 from typing import Any
 
 import torch
 from PIL import Image
 
 from aesstyler_cli.engine.backbones import load_vgg
-from aesstyler_cli.engine.canvas import Canvas, preview_of
-from aesstyler_cli.engine.compositing import composite, relight
+from aesstyler_cli.engine.canvas import Canvas
 from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision, place
-from aesstyler_cli.engine.faces import find_faces, with_smaller_faces
+from aesstyler_cli.engine.easel import Easel
 from aesstyler_cli.engine.loading import build_generator, load_retriever
-from aesstyler_cli.engine.options import PaintOptions, check_style_scale
+from aesstyler_cli.engine.options import VIDEO_QUALITY, PaintOptions, check_style_scale
 from aesstyler_cli.engine.regions import Regions
 from aesstyler_cli.engine.scorer import Scorer
 from aesstyler_cli.engine.styles import PreparedStyle, fit_style
+from aesstyler_cli.engine.tiling import Size
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import Weights, load_checkpoint
 from aesstyler_cli.io.decoding import source_name
@@ -26,7 +27,7 @@ from aesstyler_cli.io.named_styles import find_style
 from aesstyler_cli.io.pictures import MAX_PIXELS, Source, read_picture, resize, scaled
 from aesstyler_cli.io.reports import SILENT, Reporter
 from aesstyler_cli.models.mtcnn import MTCNN
-from aesstyler_cli.models.painting import Memo, Request
+from aesstyler_cli.models.painting import Request
 from aesstyler_cli.models.tanet import TANet
 from aesstyler_cli.models.vgg import VGG
 
@@ -81,27 +82,33 @@ class Stylizer:
         """
         options = PaintOptions(**controls)
         photo = _sized(read_picture(content), options.size)
-        canvas = self._canvas(photo, style, mask, options, reporter)
+        easel = self._easel(photo.size, style, mask, options, reporter)
         if options.strength == 0:
             return photo
-        preview = preview_of(photo)
-        small, detector = resize(preview, canvas.painted_size(photo.size)), self._detector(options)
-        faces = find_faces(detector, preview) if detector else []
-        prepared = canvas.content(small, [face.scaled(max(small.size) / max(preview.size)) for face in faces])
-        statistics = [Memo() for _ in canvas.styles]
-        painting = canvas.paint(prepared, photo.size, statistics)
-        result = canvas.enlarge(painting, small, photo, canvas.regions.shares(small.size))
-        if detector:
-            faces = with_smaller_faces(detector, photo, faces, max(photo.size) / max(preview.size))
-            canvas.paint_closeups(result, photo, faces, statistics)
-        light = relight(painting, prepared.picture.cpu()) if options.keep_color else None
-        return keep_printed_size(composite(result, photo, canvas.regions, min(1, options.strength), light), photo)
+        painting, light = easel.paint(photo, easel.new_statistics())
+        return easel.composite(painting, photo, light)
 
-    def _canvas(
-        self, photo: Image.Image, style: Styles, mask: Masks, options: PaintOptions, reporter: Reporter
-    ) -> Canvas:
+    @torch.inference_mode(False)
+    @torch.no_grad()
+    def stylize_frames(
+        self, frames: Iterable[Source], style: Styles, *, mask: Masks = None, **controls: Any
+    ) -> Iterator[Image.Image]:
+        """Paint a clip's frames, so that marks stay on the things that they are painted on.
+
+        It yields one result for each frame, and reads at most six frames ahead. `mask` and `controls` are those of
+        `stylize`, but the quality is "fast" unless it is given.
+        """
+        from aesstyler_cli.engine.video.shots import paint_frames  # stills do without OpenCV
+
+        options = PaintOptions(**{"quality": VIDEO_QUALITY, **controls})
+        photos = (_sized(read_picture(frame), options.size) for frame in frames)
+        for size, alike in groupby(photos, lambda photo: photo.size):
+            easel = self._easel(size, style, mask, options, SILENT)
+            yield from paint_frames(easel, alike)
+
+    def _easel(self, size: Size, style: Styles, mask: Masks, options: PaintOptions, reporter: Reporter) -> Easel:
         styles = [self.prepare(one, options.style_scale) for one in _listed(style)]
-        masks = [None if one is None else read_mask(one, photo.size, options.invert_mask) for one in _listed(mask)]
+        masks = [None if one is None else read_mask(one, size, options.invert_mask) for one in _listed(mask)]
         vgg, tanet = self._loss_networks if options.refine else (None, None)
         request = Request(
             quality=options.quality,
@@ -113,7 +120,8 @@ class Stylizer:
             precision=partial(mixed_precision, self.device),
             track=lambda steps: reporter.track(steps, len(steps), "Refining"),
         )
-        return Canvas(self.generator, styles, Regions(len(styles), options.weights, masks), request, self.device)
+        canvas = Canvas(self.generator, styles, Regions(len(styles), options.weights, masks), request, self.device)
+        return Easel(canvas, self._detector(options), options)
 
     def _detector(self, options: PaintOptions) -> MTCNN | None:
         return self._mtcnn if options.faces and self.generator.name == "painter" else None
