@@ -39,11 +39,12 @@ def paint(
 
     from aesstyler_cli.engine.folders import PaintJob, write_outputs  # torch loads only once the plan holds
 
-    job = PaintJob(files, networks, device, controls, blends, masks)
-    saver = Saver(to, files, job.digest, sys.stdout.buffer if to.piped else None)
+    job = PaintJob(files, networks, device, controls, blends, masks, to.excerpt)
+    saver = Saver(to, files, job.digest, job.clip_digest, sys.stdout.buffer if to.piped else None)
     written = list(write_outputs(outputs, job, saver, terminal))
     if not to.piped:
-        say(f"Wrote {written[0] if len(written) == 1 else f'{len(written)} pictures'}")
+        what = "results" if any(output.moving for output in outputs) else "pictures"
+        say(f"Wrote {written[0] if len(written) == 1 else f'{len(written)} {what}'}")
     if as_json:
         print_json([str(path) for path in written])
     terminal.finish()

@@ -27,6 +27,8 @@ from aesstyler_cli.io.plans import Output
 from aesstyler_cli.io.reports import Reporter
 from aesstyler_cli.io.saving import Saver
 from aesstyler_cli.io.sheets import CELL, draw_grid, thumbnail
+from aesstyler_cli.io.video.clips import WHOLE, Excerpt
+from aesstyler_cli.io.video.formats import is_animation, is_video
 
 Pair = tuple[Path, Path]
 
@@ -47,8 +49,10 @@ class PaintJob:
         controls: Mapping[str, Any],
         blends: Sequence[Path] = (),
         masks: Sequence[Path] = (),
+        excerpt: Excerpt = WHOLE,
     ) -> None:
         self.files, self.controls, self.masks = files, controls, list(masks)
+        self.excerpt = excerpt
         self.read = lru_cache(1)(self._read)
         self.stylizer = Stylizer(**networks, device=device)
         self.further = [self.prepare(path) for path in blends]
@@ -62,11 +66,18 @@ class PaintJob:
             if source
         }
         # The version stands for the code, and for the weights that are bundled with it.
-        self.digest = digest(__version__, named, asdict(options), files.digest(blends), files.digest(masks))
+        shared = __version__, named, files.digest(blends), files.digest(masks), excerpt
+        self.digest = digest(*shared, asdict(options))
+        self.clip_digest = digest(*shared, asdict(PaintOptions.for_frames(**controls)), "clip")
 
     def _read(self, path: Path) -> Image.Image:
         """Shrunk here to the result's size, so that one photo in many styles is decoded and shrunk once."""
-        photo = read_picture(self.files.source(path))
+        if is_video(path) or (self.excerpt != WHOLE and is_animation(self.files.source(path))):
+            from aesstyler_cli.io.video.files import open_clip  # stills do without PyAV
+
+            photo = next(open_clip(path, self.excerpt, self.files).frames).image
+        else:
+            photo = read_picture(self.files.source(path))
         factor = min(1, (self.controls.get("size") or math.inf) / max(photo.size))
         return keep_printed_size(resize(photo, scaled(photo.size, factor)), photo)
 
@@ -76,6 +87,9 @@ class PaintJob:
     def paint(self, photo: Image.Image, style: PreparedStyle, reporter: Reporter) -> Image.Image:
         styles = [style, *self.further]
         return self.stylizer.stylize(photo, styles, mask=self.masks, reporter=reporter, **self.controls)
+
+    def paint_frames(self, style: PreparedStyle, frames: Iterable[Image.Image]) -> Iterator[Image.Image]:
+        return self.stylizer.stylize_frames(frames, [style, *self.further], mask=self.masks, **self.controls)
 
     def paint_pairs(self, pairs: Sequence[Pair], reporter: Reporter) -> Iterator[tuple[Pair, Image.Image]]:
         return paint_pairs(pairs, self.prepare, partial(self.paint, reporter=reporter), reporter, self.read)
@@ -121,6 +135,26 @@ def write_outputs(outputs: Sequence[Output], job: PaintJob, saver: Saver, report
     pending = saver.pending(outputs)
     if len(pending) < len(outputs):
         reporter.say(f"Left {len(outputs) - len(pending)} result(s) that are already there")
+    yield from _write_stills([output for output in pending if not output.moving], job, saver, reporter)
+    yield from _write_clips([output for output in pending if output.moving], job, saver, reporter)
+
+
+def _write_clips(pending: Sequence[Output], job: PaintJob, saver: Saver, reporter: Reporter) -> Iterator[Path]:
+    prepare = lru_cache(1)(job.prepare)
+    for output in reporter.track(pending, len(pending), "Painting clips"):
+        from aesstyler_cli.engine.video.clips import paint_clip  # stills do without PyAV
+
+        culprit = output.styles[0]
+        try:
+            paint, culprit = partial(job.paint_frames, prepare(culprit)), output.photos[0]
+            paint_clip(output, paint, saver, reporter)
+        except Exception as error:
+            reporter.skip(_blame(culprit, error))
+        else:
+            yield output.path
+
+
+def _write_stills(pending: Sequence[Output], job: PaintJob, saver: Saver, reporter: Reporter) -> Iterator[Path]:
     if saver.to.grid:
         results: Iterable[tuple[Output, Image.Image]] = ((one, _grid(one, job, reporter)) for one in pending)
     else:

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import index
+from typing import Any
 
 from aesstyler_cli.errors import InputError, check_range
 
 QUALITIES = ("fast", "fine", "best")
-VIDEO_QUALITY = "fast"  # unless another is asked for
 
 
 def check_style_scale(scale: float | None) -> None:
@@ -28,6 +28,11 @@ class PaintOptions:
     refine: int = 0  # further steps of descent
     seed: int = 0  # another seed gives another arrangement of the marks
     faces: bool = True  # find faces, and keep their features
+
+    @classmethod
+    def for_frames(cls, **controls: Any) -> "PaintOptions":
+        """A clip's defaults differ from a still's in quality alone."""
+        return cls(**{"quality": "fast", **controls})
 
     def __post_init__(self) -> None:
         if self.quality not in QUALITIES:

@@ -13,7 +13,7 @@ from aesstyler_cli.engine.canvas import Canvas
 from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision, place
 from aesstyler_cli.engine.easel import Easel
 from aesstyler_cli.engine.loading import build_generator, load_retriever
-from aesstyler_cli.engine.options import VIDEO_QUALITY, PaintOptions, check_style_scale
+from aesstyler_cli.engine.options import PaintOptions, check_style_scale
 from aesstyler_cli.engine.regions import Regions
 from aesstyler_cli.engine.scorer import Scorer
 from aesstyler_cli.engine.styles import PreparedStyle, fit_style
@@ -100,7 +100,7 @@ class Stylizer:
         """
         from aesstyler_cli.engine.video.shots import paint_frames  # stills do without OpenCV
 
-        options = PaintOptions(**{"quality": VIDEO_QUALITY, **controls})
+        options = PaintOptions.for_frames(**controls)
         photos = (_sized(read_picture(frame), options.size) for frame in frames)
         for size, alike in groupby(photos, lambda photo: photo.size):
             easel = self._easel(size, style, mask, options, SILENT)

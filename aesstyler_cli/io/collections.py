@@ -4,7 +4,7 @@ import hashlib
 import os
 import unicodedata
 from collections import Counter, deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
 from pathlib import Path
@@ -23,7 +23,7 @@ RUN_STATE, RUN_SHEETS = "state.safetensors", "sheets"  # in a training run's fol
 _LONGEST_NAME = 250  # bytes; file systems allow 255, with the extension
 
 
-def find_pictures(path: Path, recursive: bool = True) -> list[Path]:
+def find_pictures(path: Path, recursive: bool = True, suffixes: Collection[str] = SUFFIXES) -> list[Path]:
     """A file itself, or a folder's pictures in name order, without hidden ones and training runs' sheets."""
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
@@ -40,7 +40,7 @@ def find_pictures(path: Path, recursive: bool = True) -> list[Path]:
             subfolders.remove(RUN_SHEETS)
         subfolders[:] = sorted(name for name in subfolders if recursive and not name.startswith("."))
         files = (Path(folder, name) for name in names if not name.startswith("."))
-        found += (file for file in files if file.suffix.lower() in SUFFIXES)
+        found += (file for file in files if file.suffix.lower() in suffixes)
     if not found:
         raise InputError(f"{path}: holds no pictures")
     return sorted(found)

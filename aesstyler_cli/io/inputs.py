@@ -11,7 +11,9 @@ from aesstyler_cli.io import kinds
 from aesstyler_cli.io.collections import find_pictures, without_figures
 from aesstyler_cli.io.decoding import RAW_SUFFIXES, Source
 from aesstyler_cli.io.files import file_identity
+from aesstyler_cli.io.pictures import SUFFIXES
 from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.video.formats import VIDEO_SUFFIXES, is_video
 
 PIPE, PIPE_NAME = Path("-"), "standard input"
 _DIGITS = 16  # of a digest: 64 bits, so that no two photos of any library share one
@@ -47,12 +49,18 @@ class Files:
         return digest(*(self._digests[path] for path in paths))
 
 
-def find_inputs(path: Path, out_folder: Path, recursive: bool, reporter: Reporter) -> list[Path]:
-    """A file, or a folder's pictures. Where results are written among them, earlier results are not inputs."""
+def find_inputs(
+    path: Path, out_folder: Path, recursive: bool, reporter: Reporter, videos: bool | None = None
+) -> list[Path]:
+    """A file, or a folder's pictures. Where results are written among them, earlier results are not inputs.
+
+    `videos` says whether a folder's videos are taken too, or counted. Among styles they are neither.
+    """
     if not path.is_dir():
         return [path] if path == PIPE else find_pictures(path)
-    _say_what_is_left(path, out_folder, recursive, reporter)
-    paths, out = without_figures(find_pictures(path, recursive)), out_folder.resolve()
+    _say_what_is_left(path, out_folder, recursive, videos, reporter)
+    found = find_pictures(path, recursive, SUFFIXES | VIDEO_SUFFIXES if videos else SUFFIXES)
+    paths, out = without_figures(found), out_folder.resolve()
     if file_identity(path) in map(file_identity, [out, *out.parents] if recursive else [out]):
         paths = [one for one in paths if not (kinds.RESULT.recognises(one) or kinds.SHEET.recognises(one))]
         if not paths:
@@ -60,9 +68,11 @@ def find_inputs(path: Path, out_folder: Path, recursive: bool, reporter: Reporte
     return paths
 
 
-def _say_what_is_left(folder: Path, out_folder: Path, recursive: bool, reporter: Reporter) -> None:
+def _say_what_is_left(folder: Path, out_folder: Path, recursive: bool, videos: bool | None, reporter: Reporter) -> None:
     entries = [entry for entry in (folder.rglob("*") if recursive else folder.iterdir()) if entry.name[0] != "."]
     if raw := sum(entry.suffix.lower() in RAW_SUFFIXES for entry in entries):
         reporter.say(f"{folder}: passed over {raw} RAW file(s); export them as JPEG or TIFF to paint them")
+    if videos is False and (count := sum(map(is_video, entries))):
+        reporter.say(f"{folder}: passed over {count} video(s); --videos paints them too")
     if not recursive and (count := sum(e.is_dir() and file_identity(e) != file_identity(out_folder) for e in entries)):
         reporter.say(f"{folder}: passed over {count} subfolder(s); --recursive reads them too")

@@ -40,9 +40,15 @@ def _head(path: Path, size: int = _HEAD) -> bytes:
 
 
 def picture_mark(path: Path) -> list[str]:
-    """The words of our mark in a picture, such as `["AesStyler", "sheet"]`. Anyone else's picture has none."""
+    """The words of our mark in a picture or a video, such as `["AesStyler", "sheet"]`. Anyone else's has none."""
     from PIL import Image  # slow to import, for `--help`
 
+    from aesstyler_cli.io.video.formats import is_video
+
+    if is_video(path):
+        from aesstyler_cli.io.video.demuxing import stated_mark  # stills do without PyAV
+
+        return _words([stated_mark(path)])
     try:
         with Image.open(path) as image:
             tool = re.search(rb'xmp:CreatorTool="([^"]*)"', image.info.get("xmp") or b"")
@@ -50,6 +56,10 @@ def picture_mark(path: Path) -> list[str]:
             found = (image.info.get("Software"), image.info.get("comment"), tags.get(_TIFF_SOFTWARE), tool and tool[1])
     except Exception:  # Pillow's readers raise many types, and a file that they cannot open is not ours
         return []
+    return _words(found)
+
+
+def _words(found: Sequence[object]) -> list[str]:
     texts = (text.decode("latin-1") if isinstance(text, bytes) else str(text) for text in found)
     return next((text.split() for text in texts if re.fullmatch(rf"{PROGRAM}( [a-z]+( [0-9a-f]+)*)?", text)), [])
 
@@ -73,7 +83,7 @@ def _is_study_key(path: Path) -> bool:
         return False
 
 
-RESULT = _picture("result")  # a painted photo
+RESULT = _picture("result")  # a painted photo or clip
 SHEET = _picture("sheet")  # a grid or a gallery
 EXPORT = _picture("export")  # a photo or a style, made ready for another method
 PLOT = Kind("plot", _is_plot)

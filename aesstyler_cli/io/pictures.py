@@ -133,7 +133,11 @@ def _marked(form: str, mark: str) -> dict[str, Any]:
         text = PngImagePlugin.PngInfo()
         text.add_text("Software", mark)
         return {"pnginfo": text}
-    return {"JPEG": {"comment": mark}, "TIFF": {"software": mark}}.get(form) or {"xmp": _XMP.format(mark).encode()}
+    return {"JPEG": {"comment": mark}, "TIFF": {"software": mark}}.get(form) or {"xmp": xmp_mark(mark)}
+
+
+def xmp_mark(mark: str) -> bytes:
+    return _XMP.format(mark).encode()
 
 
 def scaled(size: tuple[int, int], factor: float) -> tuple[int, int]:

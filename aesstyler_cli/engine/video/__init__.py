@@ -1,5 +1,6 @@
 """Steady video: a few frames are painted, and the paint is carried to the others along the optical flow.
 
+    clips       from a file to a file
     shots       the loop over frames: keyframes, the frames between them, and cuts
     flow        how the picture has moved
     carrying    paint that follows that movement, and is resampled once however far it goes

@@ -13,7 +13,7 @@ _OTHER_STYLE = 48  # levels in a guide's last channel
 _SPOT = 9  # pixels: the width of the spot of new paint that a stale pixel gets
 _CUT_CORRELATION, _CUT_LEVELS = 0.5, 8.0  # after a cut, the frame is unlike the last in both pattern and value
 
-_MEAN_OF_RGB = np.float32([[1 / 3, 1 / 3, 1 / 3, 0]])
+_MEAN_OF_RGB = np.array([[1 / 3, 1 / 3, 1 / 3, 0]])
 
 
 def magnitude(colours: np.ndarray) -> np.ndarray:
@@ -40,7 +40,7 @@ class Mismatch:
         return ramp(magnitude(self.light), *_RELIT)
 
     def is_cut(self) -> bool:
-        ours, theirs = (np.float32(guide[::4, ::4, :3]) for guide in (self._guide, self._depicted))
+        ours, theirs = (guide[::4, ::4, :3].astype(np.float32) for guide in (self._guide, self._depicted))
         if np.abs(ours - theirs).mean() < _CUT_LEVELS:
             return False
         ours, theirs = ours - ours.mean((0, 1)), theirs - theirs.mean((0, 1))
