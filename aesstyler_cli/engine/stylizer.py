@@ -86,7 +86,7 @@ class Stylizer:
         if options.strength == 0:
             return photo
         painting, light = easel.paint(photo, easel.new_statistics())
-        return easel.composite(painting, photo, light)
+        return keep_printed_size(easel.composite(painting, photo, light), photo)
 
     @torch.inference_mode(False)
     @torch.no_grad()

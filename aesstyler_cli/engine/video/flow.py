@@ -13,10 +13,11 @@ _CORNERS, _LEAST_CORNERS = 160, 8  # that are tracked to find the camera's motio
 _STILL = 0.08  # pixels: a corner that moves less has not moved
 _STILL_SHARE = 0.3  # with this share of still corners, the camera is fixed and the rest is its subject
 _INLIER = 0.3  # pixels by which a corner may miss the camera's motion
-_NOISE = 0.6  # levels by which dense flow fits better merely by following the noise
+_CLEARLY = 0.85  # dense flow must leave less than this of the error: it fits part of anything new by dragging paint
+_NOISE = 0.4  # levels by which dense flow fits better merely by following the noise
 _EVIDENCE = 0.15  # levels of better fit, around a place, at which it is half trusted
 _SHADOW = 4.0  # pixels: the least blur of a shadow's edge
-_REACH = 5.0  # pixels over which evidence counts
+_REACH = 4.0  # pixels over which evidence counts
 
 
 @lru_cache(maxsize=4)
@@ -49,8 +50,8 @@ def optical_flow(frame: np.ndarray, other: np.ndarray) -> np.ndarray:
     dense = search.calc(frame, other, None)  # type: ignore[call-overload]
     ours, theirs = frame.astype(np.float32), other.astype(np.float32)
     camera_error, dense_error = (_error(ours - sample(theirs, here + flow)) for flow in (camera, dense))
-    gain = camera_error - dense_error
-    better, worse = (blurred(np.maximum(part, 0), _REACH) for part in (gain - _NOISE, -gain))
+    gains = _CLEARLY * camera_error - dense_error - _NOISE, dense_error - camera_error
+    better, worse = (blurred(np.maximum(gain, 0), _REACH) for gain in gains)
     trust = better**2 / (better**2 + worse**2 + _EVIDENCE**2)
     return camera + cv2.merge([trust, trust]) * (dense - camera)
 
