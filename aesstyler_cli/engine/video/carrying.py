@@ -17,6 +17,9 @@ from aesstyler_cli.engine.video.mismatch import Mismatch, ramp
 _SLOTS = 8  # keyframes that are kept; with more in use, the least used is resampled into the newest
 _MOST_ROWS = 32_766  # that OpenCV's `remap` takes
 _RIM = 2  # rows around each slot, as far as a bicubic sample reaches
+# OpenCV's cubic kernel overshoots, by an amount that varies as paint moves between pixels. With this share of the
+# linear one, it is nearly Catmull and Rom's, which does not shimmer.
+_LINEAR = 1 / 3
 _SEAM = 0.3  # pixels: offsets that change more than this within half a pixel are from two sides of a seam
 _GOLDEN = 0.618034  # multiples of it spread evenly between whole numbers
 _STRAIN = 0.15, 0.4  # the fraction by which marks are stretched when that begins to show, and when they are smears
@@ -40,7 +43,9 @@ class Atlas:
         """For each pixel, what lies at its offset in its slot."""
         places = offsets + grid(self.height, self.width)
         places[..., 1] = places[..., 1].clip(0, self.height - 1) + (slots * np.float32(self.height + 2 * _RIM) + _RIM)
-        return sample(self._pictures.reshape(-1, *self._pictures.shape[2:]), places, cv2.INTER_CUBIC)
+        pictures = self._pictures.reshape(-1, *self._pictures.shape[2:])
+        cubic, linear = (sample(pictures, places, method) for method in (cv2.INTER_CUBIC, cv2.INTER_LINEAR))
+        return cv2.addWeighted(cubic, 1 - _LINEAR, linear, _LINEAR, 0)
 
 
 @dataclass(frozen=True)

@@ -32,10 +32,14 @@ def retouched(
     result = paint
     if followed.any():
         light = cv2.transform(mismatch.light, of_guide) * cv2.merge([followed] * 3)
-        result = cv2.add(paint, cv2.resize(light, size), dtype=cv2.CV_8U)
+        result = cv2.add(paint, _enlarged(light, size), dtype=cv2.CV_8U)
     if mismatch.lost.any():  # there the frame itself shows, in the colours of the paint around it
         small = cv2.resize(paint, depicted.shape[1::-1], interpolation=cv2.INTER_AREA)
         tone = blurred(small - cv2.transform(depicted.astype(np.float32), of_guide), _TONE)
-        plain = cv2.add(cv2.transform(frame.astype(np.float32), response), cv2.resize(tone, size), dtype=cv2.CV_8U)
+        plain = cv2.add(cv2.transform(frame.astype(np.int16), response), _enlarged(tone, size), dtype=cv2.CV_8U)
         result = mix(result, plain, mismatch.lost)
     return result
+
+
+def _enlarged(levels: np.ndarray, size: tuple[int, ...]) -> np.ndarray:
+    return cv2.resize(levels.round().astype(np.int16), size)  # half the memory of floats

@@ -26,14 +26,14 @@ LONGEST_SIDE = 8192  # of 8K video
 _INTERVAL = 6  # frames from one keyframe to the next
 _MOST_LOST = 0.2  # of a frame; if more is lost, the keyframe comes early
 _LEAST_GUIDE = 48  # pixels a side, which the flow's pyramid needs
+_GUIDE_BLUR = 0.6  # pixels: finer detail would not survive resampling, and would count as change
 _NEW_COLOURS = 0.6  # the change in a frame's colours, in their own deviations, at which statistics are taken anew
 _LEAST_DEVIATION = 4.0  # levels
 
 
 class Frame(NamedTuple):
     photo: Image.Image
-    pixels: np.ndarray  # [H,W,3], on grey where it is transparent
-    guide: np.ndarray  # [h,w,4]: the same at half the working size, and which style paints where
+    guide: np.ndarray  # [h,w,4]: its colours at half the working size, and which style paints where
 
 
 def paint_frames(easel: Easel, photos: Iterable[Image.Image]) -> Iterator[Image.Image]:
@@ -79,24 +79,31 @@ class Shot:
         """Make the last frame a keyframe, and yield all that have waited for it."""
         if not self.waiting:
             return
-        waiting, self.waiting, old_light = self.waiting, [], self.light
-        forwards = [carried.paint for _, carried in waiting]
-        share = self._repaint(waiting[-1][0])
-        results = [self._retouched(waiting[-1][0], self.carried)]
+        photos, old_light = [frame.photo for frame, _ in self.waiting], self.light
+        paintings = list(self._backwards())
+        for done, photo in enumerate(photos, 1):
+            light = _between(old_light, self.light, done / len(photos))
+            yield self.easel.composite(Image.fromarray(paintings.pop()), photo, light)
+
+    def _backwards(self) -> Iterator[np.ndarray]:
+        """The paintings of the waiting frames, from the keyframe back. Each frame is let go as soon as it is done."""
+        count, (key, _) = len(self.waiting), self.waiting.pop()
+        paint, share = self._paint_stale(key)
+        forwards = [carried.paint for _, carried in self.waiting]  # before a slot that they come from is reused
+        if paint is not None:
+            self.carried = self.carried.repainted(paint, share)
+        yield self._retouched(key, self.carried)
         back = Carried.start(self.carried.paint, self.carried.depicted, slots=1)
-        for index in reversed(range(len(waiting) - 1)):
-            frame, forth = waiting[index]
-            if not share.any():
-                results.append(self._retouched(frame, forth))
+        while self.waiting:
+            time, (frame, forth), forward = len(self.waiting) / count, self.waiting.pop(), forwards.pop()
+            if paint is None:
+                yield self._retouched(frame, forth)
                 continue
             back = back.moved_to(frame.guide)
-            weight = _backward_weight(forth, back, sample(share, back.places) * ((index + 1) / len(waiting)))
-            paint, depicted = mix(forwards[index], back.paint, weight), mix(forth.depicted, back.depicted, weight)
+            weight = _backward_weight(forth, back, time * sample(share, back.places))
+            both, depicted = mix(forward, back.paint, weight), mix(forth.depicted, back.depicted, weight)
             mismatch = Mismatch(frame.guide, depicted, np.zeros(weight.shape, bool))
-            results.append(retouched(paint, frame.pixels, depicted, mismatch, self.response))
-        for done, (frame, _) in enumerate(waiting, 1):
-            light = _between(old_light, self.light, done / len(waiting))
-            yield self.easel.composite(Image.fromarray(results.pop()), frame.photo, light)
+            yield retouched(both, _opaque(frame.photo), depicted, mismatch, self.response)
 
     def _paint_afresh(self, frame: Frame) -> np.ndarray:
         """Paint a whole frame, and take the shot's statistics from it."""
@@ -106,20 +113,20 @@ class Shot:
         self.colours, self.response = _colours(frame.guide), colour_response(frame.guide, paint)
         return paint
 
-    def _repaint(self, frame: Frame) -> np.ndarray:
-        """Paint what is stale on a keyframe. Returns each place's share of new paint."""
+    def _paint_stale(self, frame: Frame) -> tuple[np.ndarray | None, np.ndarray]:
+        """New paint for a keyframe, if it needs any, and each place's share of it."""
         colours = _colours(frame.guide)
         deviation = max(_LEAST_DEVIATION, min(colours[1].mean(), self.colours[1].mean()))
         if np.abs(colours - self.colours).sum(0).mean() > _NEW_COLOURS * deviation:  # a fade, or a turn to another view
-            share = np.ones(frame.guide.shape[:2], np.float32)
-            self.carried = self.carried.repainted(self._paint_afresh(frame), share)
-        elif (share := self.carried.mismatch.to_repaint(self.carried.fault)).any():
-            painting, _ = self.easel.paint(frame.photo, self.statistics, parts_around(share > 0))
-            self.carried = self.carried.repainted(np.asarray(painting), share)
-        return share
+            return self._paint_afresh(frame), np.ones(frame.guide.shape[:2], np.float32)
+        share = self.carried.mismatch.to_repaint(self.carried.fault)
+        if not share.any():
+            return None, share
+        painting, _ = self.easel.paint(frame.photo, self.statistics, parts_around(share > 0))
+        return np.asarray(painting), share
 
     def _retouched(self, frame: Frame, carried: Carried) -> np.ndarray:
-        return retouched(carried.paint, frame.pixels, carried.depicted, carried.mismatch, self.response)
+        return retouched(carried.paint, _opaque(frame.photo), carried.depicted, carried.mismatch, self.response)
 
 
 def _frames(easel: Easel, photos: Iterable[Image.Image]) -> Iterator[Frame]:
@@ -132,10 +139,15 @@ def _frames(easel: Easel, photos: Iterable[Image.Image]) -> Iterator[Frame]:
             shares = easel.canvas.regions.shares((width, height))
             index = sum(number * share[0, 0].numpy() for number, share in enumerate(shares))
             styles = np.broadcast_to(255 * index / max(1, len(shares) - 1), (height, width)).astype(np.uint8)
-        opaque = photo if photo.mode == "RGB" else Image.composite(photo, Image.new("RGB", photo.size, "grey"), photo)
-        pixels = np.asarray(opaque)
-        small = cv2.GaussianBlur(cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA), (3, 3), 0.6)
-        yield Frame(photo, pixels, np.dstack([small, styles]))
+        small = cv2.resize(_opaque(photo), (width, height), interpolation=cv2.INTER_AREA)
+        yield Frame(photo, np.dstack([cv2.GaussianBlur(small, (3, 3), _GUIDE_BLUR), styles]))
+
+
+def _opaque(photo: Image.Image) -> np.ndarray:
+    """On grey, against which both dark and light things have edges."""
+    if photo.mode == "RGBA":
+        photo = Image.composite(photo, Image.new("RGB", photo.size, "grey"), photo)
+    return np.asarray(photo)
 
 
 def _colours(guide: np.ndarray) -> np.ndarray:

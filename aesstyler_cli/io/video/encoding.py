@@ -17,6 +17,7 @@ from aesstyler_cli.io.video.clips import Clip, Frame
 from aesstyler_cli.io.video.sound import SoundFormat, add_tracks
 
 _TICKS = 120_000  # in a second: whole for 23.976, 24, 25, 29.97, 30, 50, 59.94, 60, 120 and 240 frames
+_THREADS = 2  # enough to keep up with painting; each holds frames of its own
 _BT709 = 1  # ITU-T H.273's code for the matrix
 
 
@@ -24,7 +25,7 @@ class VideoFormat(NamedTuple):
     container: str
     flags: dict[str, str]
     encoder: str
-    settings: dict[str, str]  # fine enough to keep the brushwork, and much quicker than painting
+    settings: dict[str, str]  # fine enough to keep the brushwork, much quicker than painting, and with few frames held
     sound: SoundFormat
     transparency: bool
 
@@ -33,7 +34,7 @@ MP4 = VideoFormat(
     "mp4",
     {"movflags": "+faststart"},  # so that it plays while it downloads
     "libx264",
-    {"crf": "19", "preset": "veryfast"},
+    {"crf": "19", "preset": "veryfast", "rc-lookahead": "4", "bf": "1"},
     SoundFormat("aac", ("aac",)),
     transparency=False,
 )
@@ -41,7 +42,7 @@ WEBM = VideoFormat(
     "webm",
     {},
     "libvpx-vp9",
-    {"crf": "26", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1"},
+    {"crf": "26", "b": "0", "deadline": "realtime", "cpu-used": "6", "row-mt": "1", "lag-in-frames": "0"},
     SoundFormat("libopus", ("opus", "vorbis")),
     transparency=True,
 )
@@ -57,6 +58,7 @@ def write_video(path: Path, form: VideoFormat, frames: Iterator[Frame], clip: Cl
         codec = stream.cctx
         codec.width, codec.height = (side + side % 2 for side in first.image.size)
         codec.pix_fmt = "yuva420p" if form.transparency and clip.transparent else "yuv420p"
+        codec.thread_count = _THREADS
         codec.time_base = stream.time_base = Fraction(1, _TICKS)
         codec.colorspace, codec.color_range = _BT709, ColorRange.MPEG
         codec.color_primaries, codec.color_trc = ColorPrimaries.BT709, ColorTrc.BT709
