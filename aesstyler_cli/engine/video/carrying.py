@@ -6,7 +6,7 @@ which shows what the paint is a picture of.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -20,7 +20,6 @@ _RIM = 2  # rows around each slot, as far as a bicubic sample reaches
 # OpenCV's cubic kernel overshoots, by an amount that varies as paint moves between pixels. With this share of the
 # linear one, it is nearly Catmull and Rom's, which does not shimmer.
 _LINEAR = 1 / 3
-_SEAM = 0.3  # pixels: offsets that change more than this within half a pixel are from two sides of a seam
 _GOLDEN = 0.618034  # multiples of it spread evenly between whole numbers
 _STRAIN = 0.15, 0.4  # the fraction by which marks are stretched when that begins to show, and when they are smears
 _LESSER_FAULT = 0.85  # smeared or wrongly lit paint is better than paint of something else
@@ -68,10 +67,9 @@ class Carried:
     @cached_property
     def paint(self) -> np.ndarray:
         size = self.paints.width, self.paints.height
-        slots, nearest = (
-            cv2.resize(x, size, interpolation=cv2.INTER_NEAREST_EXACT) for x in (self.slots, self.offsets)
-        )
-        offsets = _within_seams(cv2.resize(self.offsets, size), nearest)
+        nearest = partial(cv2.resize, dsize=size, interpolation=cv2.INTER_NEAREST_EXACT)
+        slots = nearest(self.slots)
+        offsets = cv2.copyTo(nearest(self.offsets), nearest(self._seams), cv2.resize(self.offsets, size))
         scale = np.diag([self.paints.width / self.guides.width, self.paints.height / self.guides.height])
         return self.paints.sample(slots, cv2.transform(offsets, scale))
 
@@ -79,6 +77,11 @@ class Carried:
     def depicted(self) -> np.ndarray:
         """The guide that the paint was made from, moved as the paint has been."""
         return self.guides.sample(self.slots, self.offsets)
+
+    @cached_property
+    def _seams(self) -> np.ndarray:
+        """Not 0 where two keyframes' paint meets. Interpolated offsets would there point at neither's."""
+        return cv2.morphologyEx(self.slots, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
 
     @cached_property
     def places(self) -> np.ndarray:
@@ -98,8 +101,10 @@ class Carried:
         places = flow + grid(*self.slots.shape)
         # Rounding the same way each time would leave seams behind when the picture moves by under half a pixel.
         dithered = places + np.float32(0.98 * (self.age * _GOLDEN % 1 - 0.5))
-        slots, nearest = (sample(x, dithered, cv2.INTER_NEAREST) for x in (self.slots, self.offsets))
-        offsets = flow + _within_seams(sample(self.offsets, places), nearest)
+        slots, nearest, seams = (
+            sample(x, dithered, cv2.INTER_NEAREST) for x in (self.slots, self.offsets, self._seams)
+        )
+        offsets = flow + cv2.copyTo(nearest, seams, sample(self.offsets, places))
         return Carried(self.paints, self.guides, guide, slots, offsets, self.age + 1)
 
     @cached_property
@@ -112,8 +117,7 @@ class Carried:
         (xx, yx), (xy, yy) = (cv2.split(_slope(self.offsets, *axis)) for axis in ((1, 0), (0, 1)))
         xx, yy = xx + 1, yy + 1
         strain = np.maximum(np.maximum(abs(xx**2 + yx**2 - 1), abs(xy**2 + yy**2 - 1)) / 2, abs(xx * xy + yx * yy))
-        seams = cv2.morphologyEx(self.slots, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-        return ramp(blurred(np.minimum(strain, 2 * _STRAIN[1]) * (seams == 0), 1), *_STRAIN)
+        return ramp(blurred(np.minimum(strain, 2 * _STRAIN[1]) * (self._seams == 0), 1), *_STRAIN)
 
     def repainted(self, paint: np.ndarray, share: np.ndarray) -> "Carried":
         """With `share` `[h,w]` of new paint. It reuses a slot, so the `paint` of earlier frames must be read first."""
@@ -139,9 +143,3 @@ def _slope(values: np.ndarray, across: int, down: int) -> np.ndarray:
 
 def _grey(guide: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(guide, cv2.COLOR_RGBA2GRAY)
-
-
-def _within_seams(interpolated: np.ndarray, nearest: np.ndarray) -> np.ndarray:
-    """Interpolated offsets, except across a seam, where they would point at neither side's paint."""
-    smooth = cv2.inRange(cv2.absdiff(interpolated, nearest), (0, 0), (_SEAM, _SEAM))  # type: ignore[call-overload]
-    return cv2.copyTo(interpolated, smooth, nearest)

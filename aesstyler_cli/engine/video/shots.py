@@ -24,7 +24,8 @@ from aesstyler_cli.errors import InputError
 LONGEST_SIDE = 8192  # of 8K video
 
 _INTERVAL = 6  # frames from one keyframe to the next
-_MOST_LOST = 0.2  # of a frame; if more is lost, the keyframe comes early
+_MOST_LOST = 0.2  # of a frame; if more is lost, the keyframe comes at once
+_BAD, _MOST_BAD = 0.8, 0.1  # a fault, and the share of a frame with it at which the interval is halved
 _LEAST_GUIDE = 48  # pixels a side, which the flow's pyramid needs
 _GUIDE_BLUR = 0.6  # pixels: finer detail would not survive resampling, and would count as change
 _NEW_COLOURS = 0.6  # the change in a frame's colours, in their own deviations, at which statistics are taken anew
@@ -73,7 +74,8 @@ class Shot:
         return True
 
     def is_due(self) -> bool:
-        return len(self.waiting) == _INTERVAL or self.carried.mismatch.lost.mean() > _MOST_LOST
+        hurried = len(self.waiting) >= _INTERVAL // 2 and (self.carried.fault > _BAD).mean() > _MOST_BAD
+        return hurried or len(self.waiting) == _INTERVAL or self.carried.mismatch.lost.mean() > _MOST_LOST
 
     def finish(self) -> Iterator[Image.Image]:
         """Make the last frame a keyframe, and yield all that have waited for it."""
