@@ -1,5 +1,6 @@
 """What `stylize` and `styles` share: from planning the outputs to saying what was written."""
 
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,6 +11,10 @@ from aesstyler_cli.errors import InputError
 
 if TYPE_CHECKING:
     from aesstyler_cli.io.plans import Destination
+
+# Torch and oneDNN each keep a compiled convolution for up to 1,024 shapes. A clip is repainted in boxes of ever new
+# shapes, so memory would grow for minutes. They read these limits once for a process, when they first convolve.
+_KERNEL_CACHES = {"LRU_CACHE_CAPACITY": "16", "ONEDNN_PRIMITIVE_CACHE_CAPACITY": "16"}
 
 
 def paint(
@@ -37,13 +42,17 @@ def paint(
     outputs = plan_outputs(contents, style, to, [*blends, *masks, *networks.values()], files, terminal)
     terminal.strict = len(outputs) * len(outputs[0].photos) * len(outputs[0].styles) == 1
 
+    if moving := any(output.moving for output in outputs):
+        for name, limit in _KERNEL_CACHES.items():
+            os.environ.setdefault(name, limit)
+
     from aesstyler_cli.engine.folders import PaintJob, write_outputs  # torch loads only once the plan holds
 
     job = PaintJob(files, networks, device, controls, blends, masks, to.excerpt)
     saver = Saver(to, files, job.digest, job.clip_digest, sys.stdout.buffer if to.piped else None)
     written = list(write_outputs(outputs, job, saver, terminal))
     if not to.piped:
-        what = "results" if any(output.moving for output in outputs) else "pictures"
+        what = "results" if moving else "pictures"
         say(f"Wrote {written[0] if len(written) == 1 else f'{len(written)} {what}'}")
     if as_json:
         print_json([str(path) for path in written])

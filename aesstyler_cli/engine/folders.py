@@ -141,7 +141,7 @@ def write_outputs(outputs: Sequence[Output], job: PaintJob, saver: Saver, report
 
 def _write_clips(pending: Sequence[Output], job: PaintJob, saver: Saver, reporter: Reporter) -> Iterator[Path]:
     prepare = lru_cache(1)(job.prepare)
-    for output in reporter.track(pending, len(pending), "Painting clips"):
+    for output in reporter.track(pending, len(pending), "Painting clips") if pending[1:] else pending:
         from aesstyler_cli.engine.video.clips import paint_clip  # stills do without PyAV
 
         culprit = output.styles[0]

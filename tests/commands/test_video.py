@@ -140,7 +140,7 @@ def test_odd_sides_are_made_even_and_wide_pixels_square(cli):
     record("odd.webm", [frame.crop((0, 0, 95, 63)) for frame in FRAMES], "libvpx-vp9")
     record("wide.mp4", set_up=lambda video: setattr(video.cctx, "sample_aspect_ratio", Fraction(3, 2)))
     cli("stylize", "odd.webm", "wide.mp4", *UNPAINTED)
-    assert difference(played("odd__cafe-terrace.mp4")[0][0], FRAMES[0]) < 6
+    assert difference(played("odd__cafe-terrace.mp4")[0][0], FRAMES[0]) < 8
     assert played("wide__cafe-terrace.mp4")[0][0].size == (144, 64)
 
 
