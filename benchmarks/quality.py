@@ -15,13 +15,13 @@ import timm
 import torch
 from scipy.stats import spearmanr
 
-from aesstyler_cli.engine.devices import choose_device, mixed_precision, place, to_tensor
+from aesstyler_cli.engine.devices import choose_device, mixed_precision, to_device, to_tensor
 from aesstyler_cli.evaluation.intervals import mean_interval
 from aesstyler_cli.evaluation.pairs import pairs_in_folders
 from aesstyler_cli.io.pictures import read_opaque, squash
+from aesstyler_cli.io.progress import SILENT
 from aesstyler_cli.io.ratings import read_ratings
-from aesstyler_cli.io.reports import SILENT
-from aesstyler_cli.models.layers import imagenet
+from aesstyler_cli.models.layers import imagenet_normalise
 from aesstyler_cli.training.scorer import ridge
 
 DEVICE = choose_device()
@@ -29,7 +29,7 @@ DEVICE = choose_device()
 
 class SecondScorer:
     def __init__(self, rated: Path) -> None:
-        self.network = place(timm.create_model("resnet50.a1_in1k", pretrained=True, num_classes=0).eval(), DEVICE)
+        self.network = to_device(timm.create_model("resnet50.a1_in1k", pretrained=True, num_classes=0).eval(), DEVICE)
         self.features = cache(self._features)
         fit, test = ([rating for rating in read_ratings(rated) if rating.test == wanted] for wanted in (False, True))
         self.known = torch.cat([self.features(rating.path) for rating in fit])
@@ -39,7 +39,7 @@ class SecondScorer:
 
     def _features(self, path: Path) -> torch.Tensor:
         with mixed_precision(DEVICE):
-            return self.network(imagenet(to_tensor([squash(read_opaque(path))], DEVICE))).float().cpu().sqrt()
+            return self.network(imagenet_normalise(to_tensor([squash(read_opaque(path))], DEVICE))).float().cpu().sqrt()
 
     def scores(self, paths: list[Path]) -> list[float]:
         mean, deviation = self.known.mean(0), self.known.std(0) + 1e-3

@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.text import Text
 
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 
 T = TypeVar("T")
 _messages = Console(stderr=True, soft_wrap=True)

@@ -24,7 +24,7 @@ from aesstyler_cli.io.masks import read_mask
 from aesstyler_cli.io.metadata import keep_printed_size
 from aesstyler_cli.io.pictures import read_picture, resize, scaled
 from aesstyler_cli.io.plans import Output
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.saving import Saver
 from aesstyler_cli.io.sheets import CELL, draw_grid, thumbnail
 from aesstyler_cli.io.video.clips import WHOLE, Excerpt

@@ -4,7 +4,7 @@ from typing import Any
 
 import torch
 
-from aesstyler_cli.engine.devices import place
+from aesstyler_cli.engine.devices import to_device
 from aesstyler_cli.engine.retrieval import Retriever
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import BUNDLED, Checkpoint, Weights, load_checkpoint
@@ -25,11 +25,11 @@ def encoder_id(model: Checkpoint) -> str:
 
 
 def build_encoder(model: Checkpoint, device: torch.device) -> Encoder:
-    return place(model.build(lambda: ENCODERS[model.architecture["encoder"]](), "encoder."), device)
+    return to_device(model.build(lambda: ENCODERS[model.architecture["encoder"]](), "encoder."), device)
 
 
 def build_tanet(scorer: Checkpoint, device: torch.device) -> TANet:
-    return place(scorer.build(lambda: TANet(**scorer.architecture)), device)
+    return to_device(scorer.build(lambda: TANet(**scorer.architecture)), device)
 
 
 def bundled_encoder(*, id: str | None = None, name: str | None = None) -> Checkpoint | None:
@@ -55,7 +55,7 @@ def load_retriever(source: Weights, model: Checkpoint, scorer: Checkpoint, devic
     if saved.trained_with["scorer_id"] != scorer.id:
         raise misfit("scorer", scorer)
     codebook = saved.build(lambda: Codebook(**saved.architecture, id=saved.id)).to(device)
-    return Retriever(codebook, build_encoder(encoder, device), place(scorer.build(APNet, "apnet."), device))
+    return Retriever(codebook, build_encoder(encoder, device), to_device(scorer.build(APNet, "apnet."), device))
 
 
 def build_generator(saved: Checkpoint, device: torch.device) -> Generator:
@@ -64,4 +64,4 @@ def build_generator(saved: Checkpoint, device: torch.device) -> Generator:
         network = GENERATORS[settings.pop("name")]
         return network(network.Architecture(**settings))
 
-    return place(saved.build(make), device)
+    return to_device(saved.build(make), device)

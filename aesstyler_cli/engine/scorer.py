@@ -16,8 +16,8 @@ from aesstyler_cli.io.collections import batches, stream
 from aesstyler_cli.io.files import check_outputs
 from aesstyler_cli.io.hub import foreign_weights
 from aesstyler_cli.io.pictures import Source, read_opaque, squash
-from aesstyler_cli.io.reports import SILENT, Reporter
-from aesstyler_cli.models.imports import from_official
+from aesstyler_cli.io.progress import SILENT, Reporter
+from aesstyler_cli.models.tanet_conversion import from_official
 
 S = TypeVar("S", bound=Source)
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from aesstyler_cli.engine.backbones import load_vgg
 from aesstyler_cli.engine.canvas import Canvas
-from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision, place
+from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision, to_device
 from aesstyler_cli.engine.easel import Easel
 from aesstyler_cli.engine.loading import build_generator, load_retriever
 from aesstyler_cli.engine.options import PaintOptions, check_style_scale
@@ -25,7 +25,7 @@ from aesstyler_cli.io.masks import read_mask
 from aesstyler_cli.io.metadata import keep_printed_size
 from aesstyler_cli.io.named_styles import find_style
 from aesstyler_cli.io.pictures import MAX_PIXELS, Source, read_picture, resize, scaled
-from aesstyler_cli.io.reports import SILENT, Reporter
+from aesstyler_cli.io.progress import SILENT, Reporter
 from aesstyler_cli.models.mtcnn import MTCNN
 from aesstyler_cli.models.painting import Request
 from aesstyler_cli.models.tanet import TANet
@@ -128,13 +128,13 @@ class Stylizer:
 
     @cached_property
     def _mtcnn(self) -> MTCNN:
-        return place(load_checkpoint(None, "faces").build(MTCNN), torch.device("cpu"))
+        return to_device(load_checkpoint(None, "faces").build(MTCNN), torch.device("cpu"))
 
     @cached_property
     def _loss_networks(self) -> tuple[VGG | None, TANet | None]:
         """The painter refines on its own encoder unless VGG-16 is named. The collage generator needs both of these."""
         collage = self.generator.name == "collage"
-        vgg = place(load_vgg(16, self._vgg), self.device) if self._vgg or collage else None
+        vgg = to_device(load_vgg(16, self._vgg), self.device) if self._vgg or collage else None
         return vgg, Scorer(self._scorer, self.device).tanet if collage else None
 
 

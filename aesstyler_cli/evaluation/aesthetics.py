@@ -16,7 +16,7 @@ from aesstyler_cli.engine.stylizer import Stylizer
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.collections import stream
 from aesstyler_cli.io.pictures import flatten, read_picture, squash
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.models.tanet import TAPS
 
 _TAP = 3  # 160 x 7 x 7

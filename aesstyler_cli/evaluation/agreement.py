@@ -7,8 +7,8 @@ from scipy.stats import pearsonr, spearmanr
 
 from aesstyler_cli.engine.scorer import Scorer
 from aesstyler_cli.errors import InputError
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.ratings import Rating
-from aesstyler_cli.io.reports import Reporter
 
 
 class Agreement(NamedTuple):

@@ -17,7 +17,7 @@ from aesstyler_cli.evaluation.pairs import Pair, PairSet, pairs_in_folders, pair
 from aesstyler_cli.evaluation.report import Column, Estimate, Estimates, Evaluation
 from aesstyler_cli.io.checkpoints import Weights
 from aesstyler_cli.io.pictures import Source
-from aesstyler_cli.io.reports import SILENT, Reporter
+from aesstyler_cli.io.progress import SILENT, Reporter
 
 Folder = str | PathLike[str]
 _SIZES = (96, 2048)  # Inception-v3 needs 75 px

@@ -6,7 +6,7 @@ import torch
 from PIL import Image
 from torch import nn
 
-from aesstyler_cli.engine.devices import place
+from aesstyler_cli.engine.devices import to_device
 from aesstyler_cli.evaluation.networks import Networks
 from aesstyler_cli.io.checkpoints import BUNDLED, Checkpoint, Weights, load_checkpoint
 from aesstyler_cli.io.pictures import centre
@@ -35,7 +35,7 @@ class ArtistClassifier:
         self._networks = networks
         self._features: nn.Module
         if saved.architecture["all_layers"]:
-            self._features = place(saved.build(WholeVGG, "backbone."), networks.device)
+            self._features = to_device(saved.build(WholeVGG, "backbone."), networks.device)
         else:
             name = saved.architecture["backbone"]
             network = networks.backbone(name, backbone)

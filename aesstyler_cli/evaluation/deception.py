@@ -17,7 +17,7 @@ from aesstyler_cli.evaluation.intervals import mean_interval
 from aesstyler_cli.evaluation.selection import Pair, Selection
 from aesstyler_cli.io.collections import batches, folded, stream
 from aesstyler_cli.io.pictures import read_opaque
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.results import results_in
 from aesstyler_cli.io.sheets import thumbnail
 

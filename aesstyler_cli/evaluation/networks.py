@@ -9,7 +9,7 @@ from PIL import Image
 from torch import Tensor, nn
 
 from aesstyler_cli.engine.backbones import load_dinov2, load_vgg
-from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision, place, to_tensor
+from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision, to_device, to_tensor
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import Network, Weights, with_weights
 
@@ -47,7 +47,7 @@ class Networks:
         for layer in network.modules() if self.bfloat16 else ():
             if isinstance(layer, nn.Linear | nn.Conv2d):  # autocast would convert these again for every picture
                 layer.bfloat16()
-        return place(network, self.device)
+        return to_device(network, self.device)
 
     def backbone(self, name: str, source: Weights = None) -> Any:
         """`name` is vgg16, vgg19 or dinov2. Call it through `run`."""

@@ -11,7 +11,7 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.artists import works_by_artist
 from aesstyler_cli.io.collections import pair_name
 from aesstyler_cli.io.pictures import Source
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.results import Inputs, common_results, some
 
 T = TypeVar("T")

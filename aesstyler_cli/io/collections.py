@@ -14,7 +14,7 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.files import file_identity
 from aesstyler_cli.io.kinds import PLOT, SHEET, picture_mark
 from aesstyler_cli.io.pictures import SUFFIXES
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 
 T = TypeVar("T")
 U = TypeVar("U")

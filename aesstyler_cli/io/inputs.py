@@ -12,7 +12,7 @@ from aesstyler_cli.io.collections import find_pictures, without_figures
 from aesstyler_cli.io.decoding import RAW_SUFFIXES, Source
 from aesstyler_cli.io.files import file_identity
 from aesstyler_cli.io.pictures import SUFFIXES
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.video.formats import VIDEO_SUFFIXES, is_video
 
 PIPE, PIPE_NAME = Path("-"), "standard input"

@@ -12,7 +12,7 @@ from aesstyler_cli.io.files import check_outputs, check_suffix
 from aesstyler_cli.io.inputs import PIPE, PIPE_NAME, Files, find_inputs
 from aesstyler_cli.io.named_styles import find_style
 from aesstyler_cli.io.pictures import WRITERS, check_format, read_picture
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.video.clips import WHOLE, Excerpt
 from aesstyler_cli.io.video.formats import CLIP_WRITERS, is_animation, is_video
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.collections import find_pictures, folded, shortened, unique_stems
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 
 
 def results_in(folder: Path) -> dict[str, Path]:

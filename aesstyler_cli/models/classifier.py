@@ -4,7 +4,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models.layers import imagenet, statistics
+from aesstyler_cli.models.layers import imagenet_normalise, statistics
 from aesstyler_cli.models.vgg import VGG
 
 
@@ -50,7 +50,7 @@ class DINOv2(nn.Module):
         self.vit = vit
 
     def tokens(self, picture: Tensor) -> Tensor:
-        return self.vit.forward_features(imagenet(picture)).float()  # type: ignore[operator]
+        return self.vit.forward_features(imagenet_normalise(picture)).float()  # type: ignore[operator]
 
     def forward(self, picture: Tensor) -> Tensor:
         tokens = self.tokens(picture)

@@ -3,7 +3,7 @@
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models.layers import imagenet
+from aesstyler_cli.models.layers import imagenet_normalise
 from aesstyler_cli.models.vgg import VGG
 
 
@@ -72,7 +72,7 @@ class SlimEncoder(nn.Module):
 
 
 def _run_stages(encoder: PyramidEncoder | SlimEncoder, picture: Tensor) -> list[Tensor]:
-    x, levels = imagenet(picture), []
+    x, levels = imagenet_normalise(picture), []
     for stage, head in zip(encoder.stages, encoder.heads, strict=True):
         x = stage(x)
         levels.append(head(x))

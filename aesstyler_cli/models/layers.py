@@ -10,7 +10,7 @@ from torch import Tensor
 Moments = tuple[Tensor, Tensor]
 
 
-def imagenet(picture: Tensor) -> Tensor:
+def imagenet_normalise(picture: Tensor) -> Tensor:
     mean = picture.new_tensor([0.485, 0.456, 0.406]).view(3, 1, 1)
     deviation = picture.new_tensor([0.229, 0.224, 0.225]).view(3, 1, 1)
     return channels_last((picture - mean).div_(deviation))
@@ -28,7 +28,7 @@ def moments(features: Tensor, eps: float = 1e-5) -> Moments:
     return mean, ((features - mean).square().mean((2, 3), keepdim=True) + eps).sqrt()
 
 
-def normalised(features: Tensor, by: Moments | None = None) -> Tensor:
+def instance_norm(features: Tensor, by: Moments | None = None) -> Tensor:
     mean, deviation = by or moments(features)
     return (features - mean) / deviation
 
@@ -38,7 +38,7 @@ def statistics(levels: list[Tensor]) -> Tensor:
     return torch.cat([moment.flatten(1) for level in levels for moment in moments(level)], 1)
 
 
-def rows(features: Tensor) -> Tensor:
+def to_tokens(features: Tensor) -> Tensor:
     """`[B,C,H,W]` as `[B,HW,C]`."""
     return features.flatten(2).mT
 
@@ -46,7 +46,7 @@ def rows(features: Tensor) -> Tensor:
 def sampled(features: Tensor, most: int) -> Tensor:
     """At most about `most` positions, evenly spread, as rows."""
     step = math.ceil((features[0, 0].numel() / most) ** 0.5)
-    return rows(features[:, :, ::step, ::step])
+    return to_tokens(features[:, :, ::step, ::step])
 
 
 def pooled(picture: Tensor, side: int) -> Tensor:

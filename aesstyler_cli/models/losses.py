@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from aesstyler_cli.models.layers import normalised, rows, sampled
+from aesstyler_cli.models.layers import instance_norm, sampled, to_tokens
 from aesstyler_cli.models.usaesa import attend, restyled
 
 STYLE_LAYERS = {
@@ -18,7 +18,7 @@ CONTENT_LAYER = "relu4_1"
 
 def gram(features: Tensor) -> Tensor:
     """`G = FFᵀ / (HW)`, so that pictures of different sizes compare."""
-    positions = rows(features)
+    positions = to_tokens(features)
     in_bfloat16 = positions.dtype == torch.bfloat16  # it has the range for this sum, which float16 lacks
     wide = torch.promote_types(positions.dtype, torch.float32)
     with torch.autocast(positions.device.type, enabled=False):
@@ -60,16 +60,16 @@ def gram_loss(result_gram: Tensor, style_gram: Tensor) -> Tensor:
 
 
 def content_loss(result: Tensor, content: Tensor) -> Tensor:
-    return (normalised(result) - normalised(content)).square().mean((1, 2, 3))
+    return (instance_norm(result) - instance_norm(content)).square().mean((1, 2, 3))
 
 
 def local_feature_loss(result: Tensor, content: Tensor, style: Tensor) -> Tensor:
     """AdaAttN's: the distance to phase 3 without learned weights. It is balanced as the style loss is."""
     with torch.no_grad():
-        content = normalised(content)
+        content = instance_norm(content)
         queries, keys = (
-            F.normalize(rows(content), dim=2),
-            F.normalize(sampled(normalised(style), 4096), dim=2),
+            F.normalize(to_tokens(content), dim=2),
+            F.normalize(sampled(instance_norm(style), 4096), dim=2),
         )
         target = restyled(content, attend(queries, keys, sampled(style, 4096), 20))
     result = result.float()

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from aesstyler_cli.models.layers import imagenet
+from aesstyler_cli.models.layers import imagenet_normalise
 
 
 class AlexNet(nn.Module):
@@ -15,7 +15,7 @@ class AlexNet(nn.Module):
         self.features = models.AlexNet().features[:-1]
 
     def forward(self, picture: Tensor) -> list[Tensor]:
-        x, found = imagenet(picture), []
+        x, found = imagenet_normalise(picture), []
         for layer in self.features:
             x = layer(x)
             if isinstance(layer, nn.ReLU):

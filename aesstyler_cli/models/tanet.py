@@ -1,6 +1,6 @@
 """TANet (He et al., IJCAI 2022), the aesthetic scorer. It takes pictures squashed to 224 x 224.
 
-Batch normalisation is folded into the convolutions (`models/imports.py`), so a picture's score
+Batch normalisation is folded into the convolutions (`models/tanet_conversion.py`), so a picture's score
 cannot depend on its batch, in training or after.
 """
 
@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models.layers import imagenet, rows
+from aesstyler_cli.models.layers import imagenet_normalise, to_tokens
 
 TAPS = (6, 10, 13, 16, 17)  # APNet's blocks, counted from 1, whose outputs are the aesthetic features
 TAP_WIDTHS = (32, 64, 96, 160, 320)
@@ -55,7 +55,7 @@ class APNet(nn.Module):
         self.last = nn.Conv2d(320, 1280, 1)
 
     def forward(self, picture: Tensor, until: int = TAPS[-1]) -> list[Tensor]:
-        x = F.relu(self.stem(imagenet(picture)), True)
+        x = F.relu(self.stem(imagenet_normalise(picture)), True)
         taps = []
         for number, block in enumerate(self.blocks[:until], 1):
             x = block(x)
@@ -89,7 +89,7 @@ class ResNet18(nn.Module):
         self.blocks = nn.Sequential(*map(BasicBlock, widths, widths[1:]))
 
     def forward(self, picture: Tensor) -> Tensor:
-        return self.blocks(F.max_pool2d(F.relu(self.stem(imagenet(picture)), True), 3, 2, 1)).mean((2, 3))
+        return self.blocks(F.max_pool2d(F.relu(self.stem(imagenet_normalise(picture)), True), 3, 2, 1)).mean((2, 3))
 
 
 class ThemeHead(nn.Module):
@@ -145,7 +145,7 @@ class TANet(nn.Module):
 
     def trunk(self, picture: Tensor, until: int = TRUNK_END) -> Trunk:
         theme = picture.new_zeros(len(picture), 0) if self.resnet is None else self.resnet(picture)
-        cells = rows(average_cells(imagenet(picture), 12))
+        cells = to_tokens(average_cells(imagenet_normalise(picture), 12))
         return Trunk(self.apnet(picture, until)[-1], theme, cells)
 
     def judge(self, pooled: Tensor, trunk: Trunk) -> Tensor:

@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models.layers import Moments, normalised, resized, rows, sampled
+from aesstyler_cli.models.layers import Moments, instance_norm, resized, sampled, to_tokens
 from aesstyler_cli.models.tanet import TAP_WIDTHS
 
 _SHARPNESS = 12.0  # fixed: a learned one falls towards 0 under a Gram loss, which leaves plain AdaIN
@@ -32,9 +32,9 @@ class ChannelAttention(nn.Module):
 
     def forward(self, guide: Tensor, x: Tensor) -> Tensor:
         alike = x if x.shape[2:] == guide.shape[2:] else F.interpolate(x, guide.shape[2:])
-        a, b = F.normalize(self.a(rows(guide)), dim=1), F.normalize(self.b(rows(alike)), dim=1)
+        a, b = F.normalize(self.a(to_tokens(guide)), dim=1), F.normalize(self.b(to_tokens(alike)), dim=1)
         attention = (_SHARPNESS * a.mT @ b).softmax(2)
-        return x + self.out(self.c(rows(x)) @ attention.mT).mT.reshape(x.shape)
+        return x + self.out(self.c(to_tokens(x)) @ attention.mT).mT.reshape(x.shape)
 
 
 class AestheticGuidance(nn.Module):
@@ -59,7 +59,7 @@ class AestheticGuidance(nn.Module):
 
 @torch.no_grad()
 def _entry_similarity(enhanced: Tensor, universal: Tensor) -> Tensor:
-    ours, theirs = (F.normalize(rows(normalised(tap)), dim=2) for tap in (enhanced, universal))
+    ours, theirs = (F.normalize(to_tokens(instance_norm(tap)), dim=2) for tap in (enhanced, universal))
     return (ours @ theirs.mT).amax(2).float().view(1, 1, *enhanced.shape[2:])
 
 
@@ -80,7 +80,7 @@ def restyled(content: Tensor, style: Moments) -> Tensor:
 def joined(levels: list[Tensor]) -> Tensor:
     """The last level with the lower ones pooled onto it, normalised: what phase 3 compares."""
     width = levels[-1].shape[3]
-    return normalised(torch.cat([F.avg_pool2d(level, level.shape[3] // width) for level in levels], 1))
+    return instance_norm(torch.cat([F.avg_pool2d(level, level.shape[3] // width) for level in levels], 1))
 
 
 class SpatialAttention(nn.Module):
@@ -100,5 +100,5 @@ class SpatialAttention(nn.Module):
         return keys, self.value(sampled(guided, self.most_keys))
 
     def forward(self, content: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-        queries = F.normalize(self.query(rows(content)), dim=2)
+        queries = F.normalize(self.query(to_tokens(content)), dim=2)
         return restyled(content[:, -values.shape[2] :], attend(queries, keys, values, _SHARPNESS))

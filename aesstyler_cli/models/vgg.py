@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from aesstyler_cli.models.layers import imagenet
+from aesstyler_cli.models.layers import imagenet_normalise
 
 _BLOCKS = {16: (2, 2, 3, 3, 3), 19: (2, 2, 4, 4, 4)}
 WIDTHS = (64, 128, 256, 512, 512)
@@ -26,7 +26,7 @@ class VGG(nn.Module):
 
     def forward(self, picture: Tensor, layers: Sequence[str]) -> dict[str, Tensor]:
         """The named layers, in the network's order. Nothing beyond the deepest of them is computed."""
-        x, found, wanted = imagenet(picture), {}, set(layers)
+        x, found, wanted = imagenet_normalise(picture), {}, set(layers)
         for name, conv in zip(self.names, self.features.values(), strict=True):
             if name.endswith("_1") and name != "relu1_1":
                 x = F.max_pool2d(x, 2)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.collections import folded
-from aesstyler_cli.io.reports import SILENT, Reporter
+from aesstyler_cli.io.progress import SILENT, Reporter
 from aesstyler_cli.io.tables import read_table
 from aesstyler_cli.studies.keys import QUESTION_PATTERN, Key
 

@@ -19,7 +19,7 @@ from aesstyler_cli.evaluation.pairs import spread
 from aesstyler_cli.io import kinds
 from aesstyler_cli.io.files import check_outputs, write_text
 from aesstyler_cli.io.pictures import read_opaque, resize, scaled
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.results import Inputs
 from aesstyler_cli.studies.keys import key_text
 

@@ -9,7 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from aesstyler_cli.engine.backbones import load_features, load_whole_vgg
-from aesstyler_cli.engine.devices import mixed_precision, place, to_tensor
+from aesstyler_cli.engine.devices import mixed_precision, to_device, to_tensor
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.artists import works_by_artist
 from aesstyler_cli.io.checkpoints import Weights, save_checkpoint
@@ -105,7 +105,7 @@ class _ArtistJob(Job):
 class HeadJob(_ArtistJob):
     def __init__(self, recipe: ClassifierRecipe, run: Run, root: Path, backbone: Weights) -> None:
         super().__init__(recipe, run, root)
-        self.backbone = place(load_features(recipe.backbone, backbone), run.device)
+        self.backbone = to_device(load_features(recipe.backbone, backbone), run.device)
         features, held = self._features(self.fit + self.held).split([len(self.fit), len(self.held)])
         self.mean, self.deviation = features.mean(0), features.std(0) + 0.01
         self.features, self.held_features = ((x - self.mean) / self.deviation for x in (features, held))
@@ -116,7 +116,7 @@ class HeadJob(_ArtistJob):
         picks = torch.randint(len(self.fit), (self.recipe.batch,))
         return {"artist": F.cross_entropy(self.head(F.dropout(self.features[picks], 0.3)), self.targets[picks])}
 
-    def review(self) -> tuple[dict[str, float], None]:
+    def validate(self) -> tuple[dict[str, float], None]:
         return self._accuracy(self.head(self.held_features)), None
 
     def export(self, trained_with: dict[str, Any]) -> None:
@@ -127,7 +127,7 @@ class HeadJob(_ArtistJob):
 class AllLayersJob(_ArtistJob):
     def __init__(self, recipe: ClassifierRecipe, run: Run, root: Path, backbone: Weights) -> None:
         super().__init__(recipe, run, root)
-        self.backbone = place(load_whole_vgg(backbone), run.device).requires_grad_(True)
+        self.backbone = to_device(load_whole_vgg(backbone), run.device).requires_grad_(True)
         self.head = nn.Linear(4096, len(self.artists)).to(run.device)
 
     def forward(self, step: int) -> dict[str, Tensor]:
@@ -137,7 +137,7 @@ class AllLayersJob(_ArtistJob):
         logits = self.head(self.backbone(to_tensor(crops, self.run.device)))
         return {"artist": F.cross_entropy(logits, self._labels(paths))}
 
-    def review(self) -> tuple[dict[str, float], None]:
+    def validate(self) -> tuple[dict[str, float], None]:
         return self._accuracy(self.head(self._features(self.held))), None
 
     def export(self, trained_with: dict[str, Any]) -> None:

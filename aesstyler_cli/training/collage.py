@@ -10,7 +10,7 @@ from PIL import Image
 from torch import Tensor
 
 from aesstyler_cli.engine.backbones import load_vgg
-from aesstyler_cli.engine.devices import place, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_tensor
 from aesstyler_cli.engine.styles import fit_style
 from aesstyler_cli.models.collage.generator import CollageGenerator, StyleFeatures, transfer_colour
 from aesstyler_cli.models.colour import colour_stats
@@ -39,7 +39,7 @@ class CollageJob(GeneratorJob):
     network = CollageGenerator
 
     def __init__(self, recipe: CollageRecipe, run: Run, contents: Path, styles: Path, sources: Sources) -> None:
-        vgg = place(load_vgg(16, sources.vgg), run.device)
+        vgg = to_device(load_vgg(16, sources.vgg), run.device)
         self.objective = Objective(recipe, vgg)
         super().__init__(recipe, run, contents, styles, sources)
         self._pooled = lru_cache(2 * _POOL * recipe.batch * len(recipe.scales) if recipe.reuse > 1 else 0)(self._drawn)

@@ -11,7 +11,7 @@ from PIL import Image
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.collections import find_pictures, hold_out, stream
 from aesstyler_cli.io.pictures import read_opaque
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 
 
 def fingerprint(names: Iterable[str]) -> str:

@@ -10,12 +10,12 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from aesstyler_cli.engine.backbones import load_vgg
-from aesstyler_cli.engine.devices import place, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_tensor
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import Weights, save_checkpoint
 from aesstyler_cli.io.pictures import centre
 from aesstyler_cli.models.encoder import DISTILLED
-from aesstyler_cli.models.layers import rows
+from aesstyler_cli.models.layers import to_tokens
 from aesstyler_cli.training.augmentation import vary_medium
 from aesstyler_cli.training.data import Folder, random_crop
 from aesstyler_cli.training.loop import Job, Run
@@ -35,8 +35,8 @@ class EncoderJob(Job):
             raise InputError(f"--set: encoder must be {' or '.join(DISTILLED)}, and side a multiple of 8")
         self.folders = [Folder(root, run.reporter) for root in (contents, styles)]
         self.inputs = {"contents": self.folders[0].fingerprint, "styles": self.folders[1].fingerprint}
-        self.encoder = place(DISTILLED[recipe.encoder](), run.device)
-        self.vgg = place(load_vgg(16, vgg), run.device)
+        self.encoder = to_device(DISTILLED[recipe.encoder](), run.device)
+        self.vgg = to_device(load_vgg(16, vgg), run.device)
         if recipe.encoder == "pyramid":  # so that the student learns to see no frame around a picture
             for conv in self.vgg.features.values():
                 conv.padding_mode = "replicate"  # type: ignore[assignment]
@@ -62,7 +62,7 @@ class EncoderJob(Job):
         return to_tensor(crops, self.run.device)
 
     def _teach(self, pictures: Tensor) -> list[Tensor]:
-        return [rows(level).float() for level in self.encoder.teacher(self.vgg, pictures)]
+        return [to_tokens(level).float() for level in self.encoder.teacher(self.vgg, pictures)]
 
     def _targets(self, pictures: Tensor) -> list[Tensor]:
         levels = zip(self._teach(pictures), self.components, strict=True)
@@ -74,14 +74,14 @@ class EncoderJob(Job):
 
     def _errors(self, pictures: Tensor, targets: list[Tensor]) -> dict[str, Tensor]:
         levels = zip(self.encoder.layers, self.encoder(pictures), targets, strict=True)
-        return {name: F.mse_loss(rows(ours).float(), theirs.float()) for name, ours, theirs in levels}
+        return {name: F.mse_loss(to_tokens(ours).float(), theirs.float()) for name, ours, theirs in levels}
 
     def forward(self, step: int) -> dict[str, Tensor]:
         lap, slot = divmod(step, _POOL)
         key = (slot, (lap + slot) // self.recipe.reuse) if self.recipe.reuse > 1 else (step,)
         return self._errors(*self._pooled(*key))
 
-    def review(self) -> tuple[dict[str, float], None]:
+    def validate(self) -> tuple[dict[str, float], None]:
         pictures = [centre(picture, 256) for folder in self.folders for picture in folder.examples(4)]
         batch = to_tensor(pictures, self.run.device)
         errors = self._errors(batch, self._targets(batch))

@@ -11,7 +11,7 @@ from PIL import Image
 from torch import Tensor
 from torch.func import functional_call
 
-from aesstyler_cli.engine.devices import place, to_image, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_image, to_tensor
 from aesstyler_cli.engine.loading import encoder_id
 from aesstyler_cli.engine.scorer import Scorer
 from aesstyler_cli.errors import InputError
@@ -47,9 +47,9 @@ class GeneratorJob(Job):
         torch.manual_seed(recipe.seed)  # loading may or may not have drawn numbers
         architecture = self.network.Architecture
         settings = {field.name: getattr(recipe, field.name) for field in fields(architecture)}
-        self.generator = place(self.network(architecture(**settings)), run.device)
+        self.generator = to_device(self.network(architecture(**settings)), run.device)
         self._start_from(model, start.whole)
-        self.discriminator = place(Discriminator(), run.device) if recipe.adversarial else None
+        self.discriminator = to_device(Discriminator(), run.device) if recipe.adversarial else None
         resting = recipe.adversarial > 0 and recipe.adversarial_every > 1
         self.has_idle_parameters = resting or not (recipe.phase1 and recipe.phase2 and recipe.phase3)
         self.inputs = {
@@ -107,7 +107,7 @@ class GeneratorJob(Job):
             weighted["adversarial"] = -recipe.adversarial * recipe.adversarial_every * realism
         return weighted
 
-    def review(self) -> tuple[dict[str, float], Image.Image]:
+    def validate(self) -> tuple[dict[str, float], Image.Image]:
         photos = [centre(photo, _SHEET_SIDE) for photo in self.contents.examples(_SHEET_PICTURES)]
         sheet: list[list[Cell]] = [[None, *((photo, "") for photo in photos)]]
         figures = []

@@ -22,7 +22,7 @@ from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.collections import RUN_SHEETS
 from aesstyler_cli.io.pictures import write_picture
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.training.folder import claimed
 from aesstyler_cli.training.muon import Muon
 from aesstyler_cli.training.presets import Recipe
@@ -95,7 +95,7 @@ class Job(nn.Module):
         """Parameter groups, for AdamW unless they say `"muon": True`. Each one's gradient is clipped alone."""
         return [{"params": [parameter for parameter in self.parameters() if parameter.requires_grad]}]
 
-    def review(self) -> tuple[dict[str, float], Image.Image | None]:
+    def validate(self) -> tuple[dict[str, float], Image.Image | None]:
         """Figures on the held-out data, and a sheet to look at."""
         raise NotImplementedError
 
@@ -146,7 +146,7 @@ def train(job: Job) -> dict[str, float]:
         state.save(step)
         job.eval()
         with torch.no_grad():
-            figures, sheet = job.review()
+            figures, sheet = job.validate()
             figures |= job.final_figures() if step == recipe.steps else {}
         job.train()
         named = {f"validation_{name}" if name in state.settings else name: value for name, value in figures.items()}

@@ -16,7 +16,7 @@ from PIL import Image
 from torch import Tensor
 
 from aesstyler_cli.engine.backbones import load_vgg
-from aesstyler_cli.engine.devices import place, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_tensor
 from aesstyler_cli.engine.styles import fit_style
 from aesstyler_cli.models import losses
 from aesstyler_cli.models.colour import map_colours
@@ -82,7 +82,7 @@ class PainterJob(GeneratorJob):
         super().__init__(recipe, run, contents, styles, sources)
         self.full_precision = partial(torch.autocast, run.device.type, enabled=False)
         if recipe.vgg_from < 1:
-            self.vgg_levels = partial(PyramidEncoder.teacher, place(load_vgg(16, sources.vgg), run.device))
+            self.vgg_levels = partial(PyramidEncoder.teacher, to_device(load_vgg(16, sources.vgg), run.device))
         self._pooled = lru_cache(int(1.2 * _POOL * recipe.batch) if recipe.reuse > 1 else 0)(self._lesson)
 
     def rules(self) -> dict[str, object]:

@@ -15,7 +15,7 @@ from scipy.stats import spearmanr
 from torch import Tensor, nn
 
 from aesstyler_cli.engine.backbones import load_dinov2, pretrained
-from aesstyler_cli.engine.devices import mixed_precision, place, to_tensor
+from aesstyler_cli.engine.devices import mixed_precision, to_device, to_tensor
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import save_checkpoint
 from aesstyler_cli.io.collections import batches, find_pictures, hold_out, stream
@@ -23,8 +23,8 @@ from aesstyler_cli.io.pictures import read_opaque, squash
 from aesstyler_cli.io.ratings import Rating, read_ratings
 from aesstyler_cli.io.sheets import draw_sheet, wrapped
 from aesstyler_cli.models.classifier import DINOv2
-from aesstyler_cli.models.imports import from_imagenet
 from aesstyler_cli.models.tanet import TRUNK_END, Trunk
+from aesstyler_cli.models.tanet_conversion import from_imagenet
 from aesstyler_cli.training.data import fingerprint
 from aesstyler_cli.training.loop import Job, Run
 from aesstyler_cli.training.presets import ScorerRecipe
@@ -46,7 +46,7 @@ class ScorerJob(Job):
         ratings = read_ratings(table, images, checked=has_splits)
         extra = [path for root in unrated for path in find_pictures(root)] if recipe.distil else []
         with pretrained("mobilenetv2") as mobilenet, pretrained("resnet18") as resnet:
-            self.tanet = place(from_imagenet(mobilenet, resnet), run.device)
+            self.tanet = to_device(from_imagenet(mobilenet, resnet), run.device)
         for frozen in (self.tanet.resnet, self.tanet.apnet.stem, self.tanet.apnet.blocks[:TRUNK_END]):
             assert frozen is not None
             frozen.requires_grad_(False)
@@ -157,7 +157,7 @@ class ScorerJob(Job):
     def _spearman(self, ratings: Sequence[Rating]) -> float:
         return float(spearmanr(self._predict(ratings), [rating.score for rating in ratings]).statistic)
 
-    def review(self) -> tuple[dict[str, float], Image.Image]:
+    def validate(self) -> tuple[dict[str, float], Image.Image]:
         return {"validation_spearman": self._spearman(self.held)}, self._sheet()
 
     def final_figures(self) -> dict[str, float]:

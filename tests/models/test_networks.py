@@ -6,8 +6,8 @@ from aesstyler_cli import Stylizer
 from aesstyler_cli.engine.backbones import load_vgg, pretrained
 from aesstyler_cli.models.collage import bands, patches
 from aesstyler_cli.models.colour import colour_stats
-from aesstyler_cli.models.imports import from_imagenet
-from aesstyler_cli.models.layers import imagenet, pooled
+from aesstyler_cli.models.layers import imagenet_normalise, pooled
+from aesstyler_cli.models.tanet_conversion import from_imagenet
 
 
 def test_the_five_taps_have_the_stated_shapes(scorer):
@@ -31,9 +31,9 @@ def test_imported_backbones_compute_what_their_originals_do(hub):
         first, second = timm.create_model("mobilenetv2_100").eval(), timm.create_model("resnet18").eval()
         first.load_state_dict(mobilenet)
         second.load_state_dict(resnet)
-        last_tap = first.blocks(first.bn1(first.conv_stem(imagenet(picture))))
+        last_tap = first.blocks(first.bn1(first.conv_stem(imagenet_normalise(picture))))
         torch.testing.assert_close(tanet.apnet(picture)[-1], last_tap, atol=2e-3, rtol=0)
-        pooled = second.forward_features(imagenet(picture)).mean((2, 3))
+        pooled = second.forward_features(imagenet_normalise(picture)).mean((2, 3))
         torch.testing.assert_close(tanet.resnet(picture), pooled, atol=1e-3, rtol=0)
 
 
@@ -43,7 +43,7 @@ def test_vgg19_has_torchvisions_layers(tmp_path):
     layers, picture = make_layers(cfgs["E"]), torch.rand(1, 3, 32, 32)
     torch.save(layers.state_dict(prefix="features."), tmp_path / "vgg19.pth")
     ours = load_vgg(19, tmp_path / "vgg19.pth")(picture, ["relu4_4"])["relu4_4"]
-    torch.testing.assert_close(ours, layers[:27](imagenet(picture)))
+    torch.testing.assert_close(ours, layers[:27](imagenet_normalise(picture)))
 
 
 def test_continued_patches_are_an_exact_copy():

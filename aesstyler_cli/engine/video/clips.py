@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from PIL import Image
 
 from aesstyler_cli.io.plans import Output
-from aesstyler_cli.io.reports import Reporter
+from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.saving import Saver
 from aesstyler_cli.io.video.clips import Frame
 from aesstyler_cli.io.video.files import open_clip, write_clip

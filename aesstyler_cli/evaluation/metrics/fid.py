@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from aesstyler_cli.engine.devices import place, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_tensor
 from aesstyler_cli.evaluation.metrics.base import Metric, Picture, Statistics, published
 from aesstyler_cli.evaluation.networks import Networks, with_foreign_weights
 from aesstyler_cli.evaluation.report import Column
@@ -39,7 +39,7 @@ class FID(Metric):
     def __init__(self, networks: Networks) -> None:
         source = networks.weights.get("inception", _REPOSITORY)
         inception = with_foreign_weights(art_inception, foreign_weights(locate(source, _FILE)), source, "Inception-v3")
-        self.device, self.inception = networks.device, place(inception, networks.device)
+        self.device, self.inception = networks.device, to_device(inception, networks.device)
         self.columns = [
             published(Column(key, title, "lower", "fid", optional=key != "fid"), networks, "inception")
             for key, title in (("fid", "FID"), ("fid_inf", "FID∞"))

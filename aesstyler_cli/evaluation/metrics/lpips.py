@@ -11,7 +11,7 @@ import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor, nn
 
-from aesstyler_cli.engine.devices import place, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_tensor
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.evaluation.metrics.base import Metric, Picture, Statistics, published
 from aesstyler_cli.evaluation.networks import Networks, with_foreign_weights
@@ -40,7 +40,7 @@ class AlexLPIPS(_LPIPS):
     """What papers mean by LPIPS."""
 
     def __init__(self, networks: Networks) -> None:
-        alexnet = place(_load_alexnet(networks), networks.device)
+        alexnet = to_device(_load_alexnet(networks), networks.device)
         super().__init__(networks, "alex", lambda image: alexnet(to_tensor([image], networks.device)))
         self.columns = [published(Column("lpips", "LPIPS", "lower", "lpips"), networks, "alexnet")]
 

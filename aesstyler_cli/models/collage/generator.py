@@ -15,7 +15,7 @@ from aesstyler_cli.models.collage.refining import refine
 from aesstyler_cli.models.collage.residuals import colour_residuals, low_frequency
 from aesstyler_cli.models.colour import ColourStats, colour_stats, linear_transport, map_colours
 from aesstyler_cli.models.encoder import ENCODERS
-from aesstyler_cli.models.layers import channels_last, normalised, resized, rows, statistics
+from aesstyler_cli.models.layers import channels_last, instance_norm, resized, statistics, to_tokens
 from aesstyler_cli.models.painting import Content, Memo, Request
 from aesstyler_cli.models.usaesa import AestheticGuidance, ChannelAttention, SpatialAttention, Taps, joined
 
@@ -95,14 +95,14 @@ class CollageGenerator(AestheticGuidance):
             cut = patches.cut(style - resized(coarse, style.shape[2:]), self._keys(style, levels), opacity)
             colours = colour_stats(style, opacity)
             contrast = spectrum(style, colours, opacity)
-        return StyleFeatures(style, colours, contrast, rows(coarse)[0].contiguous(), levels, taps, cut)
+        return StyleFeatures(style, colours, contrast, to_tokens(coarse)[0].contiguous(), levels, taps, cut)
 
     def condition(self, style: StyleFeatures) -> StyleConditioning:
         """Phases 1 and 2, and the style's side of phase 3."""
         guided, favour = list(style.levels), torch.zeros_like(style.patches.allowed)
         if self.architecture.phase2:
             enhanced, similarity = self.guidance(style.taps)  # Fua
-            favour = _FAVOUR * normalised(resized(similarity, style.patches.grid)).flatten()
+            favour = _FAVOUR * instance_norm(resized(similarity, style.patches.grid)).flatten()
             for level, guide in zip(self.attended, self.phase2, strict=True):
                 guided[level] = guide(enhanced, guided[level])  # Fas
         memories = [

@@ -16,7 +16,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from aesstyler_cli.models.fields import nearest, similarities
-from aesstyler_cli.models.layers import luminance, pooled, rows, smoothed
+from aesstyler_cli.models.layers import luminance, pooled, smoothed, to_tokens
 
 CELL = 8
 ANCHORS = 4  # cells between anchors
@@ -70,7 +70,7 @@ def scales(groups: list[Group]) -> tuple[Tensor, Tensor]:
     """The centre and gain that make one picture's descriptions comparable with another's."""
     centres, gains = [], []
     for channels, weight, floor in groups:
-        cells = rows(channels)[0]
+        cells = to_tokens(channels)[0]
         centres.append(cells.mean(0))
         variance = (cells - centres[-1]).square().mean() + floor
         gains.append((weight * (variance * cells.shape[1]).rsqrt()).expand(cells.shape[1]))

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 
 from aesstyler_cli.models.colour import PHOTO_FLOOR
-from aesstyler_cli.models.layers import pooled, rows, sampled, smoothed
+from aesstyler_cli.models.layers import pooled, sampled, smoothed, to_tokens
 
 _LIKENESS = 5.0  # how sharply a residual tells colours apart
 
@@ -23,6 +23,6 @@ def colour_residuals(photo: Tensor, chosen: Tensor) -> Tensor:
     change, colours = chosen - photo, photo - photo.mean((2, 3), keepdim=True)
     colours = colours * (colours.square().mean() + PHOTO_FLOOR).rsqrt()
     samples = sampled(colours, 256)
-    likeness = torch.baddbmm(-samples.square().sum(2)[:, None], rows(colours), samples.mT, alpha=2)
+    likeness = torch.baddbmm(-samples.square().sum(2)[:, None], to_tokens(colours), samples.mT, alpha=2)
     wash = ((_LIKENESS * likeness).softmax(2) @ sampled(smoothed(change), 256)).mT.reshape(photo.shape)
     return torch.cat([photo, wash, smoothed(smoothed(change - wash))], 1)

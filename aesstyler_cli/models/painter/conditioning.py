@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from aesstyler_cli.models.layers import luminance, normalised, pooled, resized, smoothed
+from aesstyler_cli.models.layers import instance_norm, luminance, pooled, resized, smoothed
 from aesstyler_cli.models.painter.atlas import Atlas, build_atlas
 from aesstyler_cli.models.painter.features import CELL
 from aesstyler_cli.models.painter.finishing import octave_contrasts
@@ -58,7 +58,7 @@ class StyleConditioning:
         atlas = self.atlas(shrink)
         if self._guidance is None:
             return StyleScale(atlas, self._encoder(atlas.picture)), None
-        similarity = resized(normalised(self._guidance.entry_similarity), self._style.shape[2:])
+        similarity = resized(instance_norm(self._guidance.entry_similarity), self._style.shape[2:])
         bias = _AESTHETIC_BIAS * pooled(build_atlas(similarity, None, 1 / shrink, shrink > 1).picture, CELL).flatten()
         scale = StyleScale(atlas, self._encoder(atlas.picture), bias)
         return scale, self._guidance.guide(scale)

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from aesstyler_cli.models.colour import colour_stats, linear_transport, map_colours, matrix_power
 from aesstyler_cli.models.fields import similarities
-from aesstyler_cli.models.layers import blurred, luminance, pooled, resized, rows, smoothed
+from aesstyler_cli.models.layers import blurred, luminance, pooled, resized, smoothed, to_tokens
 from aesstyler_cli.models.painter.atlas import spread, spread_sample
 
 _SAMPLES = 1024  # pixels that stand for a picture's colours
@@ -102,13 +102,15 @@ def fit_recolouring(picture: Tensor, opacity: Tensor | None, palette: Palette) -
 
 def colour_shifts(picture: Tensor, recolouring: Recolouring, palette: Palette) -> Tensor:
     """What to add to a picture. Found at a quarter of the size and enlarged, it leaves the finest detail as it is."""
-    return (_memberships(rows(picture)[0], recolouring.centres, palette) @ recolouring.shifts).T.reshape(picture.shape)
+    return (_memberships(to_tokens(picture)[0], recolouring.centres, palette) @ recolouring.shifts).T.reshape(
+        picture.shape
+    )
 
 
 def common_hues(style: Tensor, palette: Palette) -> Tensor:
     """`[1,1,H,W]`: 1, or 0 where the style has a rare hue."""
     small = pooled(style, 4)
-    ours, all_hues = (one - one.mean(1, keepdim=True) for one in (rows(small)[0], palette.swatches))
+    ours, all_hues = (one - one.mean(1, keepdim=True) for one in (to_tokens(small)[0], palette.swatches))
     reach = 0.5 * float(all_hues.std(0).norm()) + 0.02
     share = (torch.cdist(ours, all_hues).div_(reach).square_().mul_(-0.5)).exp_().mean(1)
     return resized((share > _RARE).float().view(1, 1, *small.shape[2:]), style.shape[2:])
@@ -127,7 +129,7 @@ def with_skin(underpainting: Tensor, photo: Tensor, faces: Tensor, palette: Pale
     small = pooled(natural, 4)
     sharpness = 0.5 / _SKIN_KERNEL**2
     nearness = similarities(
-        rows(small)[0], 2 * sharpness * palette.swatches, -sharpness * palette.swatches.square().sum(1)
+        to_tokens(small)[0], 2 * sharpness * palette.swatches, -sharpness * palette.swatches.square().sum(1)
     )
     nearest = (nearness.softmax(1) @ palette.swatches).T.reshape(small.shape)
     hue, detail = resized(nearest - luminance(nearest), photo.shape[2:]), luminance(natural)
