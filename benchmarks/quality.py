@@ -15,7 +15,8 @@ import timm
 import torch
 from scipy.stats import spearmanr
 
-from aesstyler_cli.engine.devices import choose_device, mixed_precision, to_device, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_tensor
+from aesstyler_cli.engine.hardware import choose_device, mixed_precision
 from aesstyler_cli.evaluation.intervals import mean_interval
 from aesstyler_cli.evaluation.pairs import pairs_in_folders
 from aesstyler_cli.io.pictures import read_opaque, squash

@@ -46,7 +46,8 @@ def paint(
         for name, limit in _KERNEL_CACHES.items():
             os.environ.setdefault(name, limit)
 
-    from aesstyler_cli.engine.folders import PaintJob, write_outputs  # torch loads only once the plan holds
+    from aesstyler_cli.engine.folders import write_outputs  # torch loads only once the plan holds
+    from aesstyler_cli.engine.jobs import PaintJob
 
     job = PaintJob(files, networks, device, controls, blends, masks, to.excerpt)
     saver = Saver(to, files, job.digest, job.clip_digest, sys.stdout.buffer if to.piped else None)

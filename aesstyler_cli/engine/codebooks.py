@@ -13,10 +13,11 @@ from aesstyler_cli.engine.styles import fit_style
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io import kinds
 from aesstyler_cli.io.checkpoints import Checkpoint, save_checkpoint
-from aesstyler_cli.io.collections import find_pictures, stream, without_figures
+from aesstyler_cli.io.collections import find_pictures, without_figures
 from aesstyler_cli.io.files import check_outputs
 from aesstyler_cli.io.pictures import flatten, read_picture, squash
 from aesstyler_cli.io.progress import SILENT, Reporter
+from aesstyler_cli.io.streaming import stream
 from aesstyler_cli.models.layers import for_tanet, statistics
 
 _CPU = torch.device("cpu")

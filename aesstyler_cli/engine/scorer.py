@@ -7,16 +7,17 @@ from typing import TypeVar
 import torch
 from PIL import Image
 
-from aesstyler_cli.engine.devices import Device, choose_device, to_tensor
+from aesstyler_cli.engine.devices import to_tensor
+from aesstyler_cli.engine.hardware import Device, choose_device
 from aesstyler_cli.engine.loading import build_tanet
 from aesstyler_cli.errors import InputError, is_out_of_memory
 from aesstyler_cli.io import kinds
 from aesstyler_cli.io.checkpoints import Weights, load_checkpoint, save_checkpoint
-from aesstyler_cli.io.collections import batches, stream
 from aesstyler_cli.io.files import check_outputs
 from aesstyler_cli.io.hub import foreign_weights
 from aesstyler_cli.io.pictures import Source, read_opaque, squash
 from aesstyler_cli.io.progress import SILENT, Reporter
+from aesstyler_cli.io.streaming import batches, stream
 from aesstyler_cli.models.tanet_conversion import from_official
 
 S = TypeVar("S", bound=Source)

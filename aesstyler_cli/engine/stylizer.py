@@ -10,8 +10,9 @@ from PIL import Image
 
 from aesstyler_cli.engine.backbones import load_vgg
 from aesstyler_cli.engine.canvas import Canvas
-from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision, to_device
+from aesstyler_cli.engine.devices import to_device
 from aesstyler_cli.engine.easel import Easel
+from aesstyler_cli.engine.hardware import Device, choose_device, mixed_precision
 from aesstyler_cli.engine.loading import build_generator, load_retriever
 from aesstyler_cli.engine.options import PaintOptions, check_style_scale
 from aesstyler_cli.engine.regions import Regions

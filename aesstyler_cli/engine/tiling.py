@@ -6,7 +6,7 @@ from itertools import pairwise
 import torch
 from PIL import Image
 
-from aesstyler_cli.io.collections import ahead
+from aesstyler_cli.io.streaming import prefetch
 
 Size = tuple[int, int]
 Box = tuple[int, int, int, int]
@@ -38,6 +38,6 @@ def region(
 def assemble(size: Size, render: Callable[[Box], Image.Image]) -> Image.Image:
     """Render every tile, on as many threads as torch may use: Pillow and NumPy each use one."""
     picture = Image.new("RGB", size)
-    for box, tile in ahead(render, boxes(size, TILE), torch.get_num_threads()):
+    for box, tile in prefetch(render, boxes(size, TILE), torch.get_num_threads()):
         picture.paste(tile.result(), box)
     return picture

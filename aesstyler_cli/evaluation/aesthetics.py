@@ -14,9 +14,9 @@ from aesstyler_cli.engine.scorer import Scorer
 from aesstyler_cli.engine.styles import fit_style
 from aesstyler_cli.engine.stylizer import Stylizer
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.collections import stream
 from aesstyler_cli.io.pictures import flatten, read_picture, squash
 from aesstyler_cli.io.progress import Reporter
+from aesstyler_cli.io.streaming import stream
 from aesstyler_cli.models.tanet import TAPS
 
 _TAP = 3  # 160 x 7 x 7

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 from statistics import fmean
 
-from aesstyler_cli.engine.devices import Device
+from aesstyler_cli.engine.hardware import Device
 from aesstyler_cli.errors import InputError, check_range
 from aesstyler_cli.evaluation.alignment import Fit
 from aesstyler_cli.evaluation.evaluator import Evaluator, Measured

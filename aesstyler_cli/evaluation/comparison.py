@@ -13,7 +13,7 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.evaluation.alignment import Fit, aligned
 from aesstyler_cli.evaluation.figures import DPI, PAGE, as_text, drawing, gallery_output, show
 from aesstyler_cli.evaluation.pairs import Pair, PairSet, spread
-from aesstyler_cli.io.collections import folded
+from aesstyler_cli.io.names import folded
 from aesstyler_cli.io.pictures import SUFFIXES, read_opaque, resize, scaled
 
 Point = tuple[float, float]  # shares of the width and the height

@@ -9,17 +9,18 @@ from typing import Any, NamedTuple, TypeVar
 
 from PIL import Image
 
-from aesstyler_cli.engine.folders import paint_pairs
+from aesstyler_cli.engine.pairs import paint_pairs
 from aesstyler_cli.engine.stylizer import Stylizer
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.evaluation.classifier import ArtistClassifier
 from aesstyler_cli.evaluation.intervals import mean_interval
 from aesstyler_cli.evaluation.selection import Pair, Selection
-from aesstyler_cli.io.collections import batches, folded, stream
+from aesstyler_cli.io.names import folded
 from aesstyler_cli.io.pictures import read_opaque
 from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.results import results_in
 from aesstyler_cli.io.sheets import thumbnail
+from aesstyler_cli.io.streaming import batches, stream
 
 T = TypeVar("T")
 Results = Iterable[tuple[Pair, Image.Image]]

@@ -12,9 +12,9 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.evaluation.alignment import Fit, aligned, at_one_size
 from aesstyler_cli.evaluation.metrics.base import Metric, Picture, Statistics
 from aesstyler_cli.evaluation.pairs import Pair, PairSet
-from aesstyler_cli.io.collections import stream
 from aesstyler_cli.io.pictures import read_opaque, resize, with_short_side
 from aesstyler_cli.io.progress import Reporter
+from aesstyler_cli.io.streaming import stream
 
 Features = dict[Metric, Any]
 _KEPT_STYLES = 256  # a style's features take 1.5 MB

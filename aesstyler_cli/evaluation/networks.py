@@ -9,7 +9,8 @@ from PIL import Image
 from torch import Tensor, nn
 
 from aesstyler_cli.engine.backbones import load_dinov2, load_vgg
-from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision, to_device, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_tensor
+from aesstyler_cli.engine.hardware import Device, choose_device, mixed_precision
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import Network, Weights, with_weights
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.artists import works_by_artist
-from aesstyler_cli.io.collections import pair_name
+from aesstyler_cli.io.names import pair_name
 from aesstyler_cli.io.pictures import Source
 from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.results import Inputs, common_results, some

@@ -11,8 +11,8 @@ from PIL import Image
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io import kinds
 from aesstyler_cli.io.artists import works_by_artist
-from aesstyler_cli.io.collections import pair_name
 from aesstyler_cli.io.files import check_outputs, save_csv
+from aesstyler_cli.io.names import pair_name
 from aesstyler_cli.io.pictures import read_opaque, with_short_side, write_picture
 from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.results import Inputs, results_in, some

@@ -6,7 +6,8 @@ from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
 
-from aesstyler_cli.io.collections import find_pictures, folded
+from aesstyler_cli.io.collections import find_pictures
+from aesstyler_cli.io.names import folded
 
 _STROKED = str.maketrans("øłđ", "old")  # accents that Unicode does not count as such
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io import kinds
-from aesstyler_cli.io.collections import folded, pair_name, unique_stems
 from aesstyler_cli.io.files import check_outputs, check_suffix
 from aesstyler_cli.io.inputs import PIPE, PIPE_NAME, Files, find_inputs
 from aesstyler_cli.io.named_styles import find_style
+from aesstyler_cli.io.names import folded, pair_name, unique_stems
 from aesstyler_cli.io.pictures import WRITERS, check_format, read_picture
 from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.video.clips import WHOLE, Excerpt

@@ -7,7 +7,7 @@ from pathlib import Path
 from statistics import fmean, pstdev
 
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.collections import folded
+from aesstyler_cli.io.names import folded
 from aesstyler_cli.io.tables import read_table
 
 _SPREAD = 0.1  # a standard deviation of ratings, on the scorer's scale

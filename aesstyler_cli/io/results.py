@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.collections import find_pictures, folded, shortened, unique_stems
+from aesstyler_cli.io.collections import find_pictures
+from aesstyler_cli.io.names import folded, shortened, unique_stems
 from aesstyler_cli.io.progress import Reporter
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.collections import folded
+from aesstyler_cli.io.names import folded
 from aesstyler_cli.io.progress import SILENT, Reporter
 from aesstyler_cli.io.tables import read_table
 from aesstyler_cli.studies.keys import QUESTION_PATTERN, Key

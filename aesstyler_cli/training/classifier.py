@@ -9,13 +9,15 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from aesstyler_cli.engine.backbones import load_features, load_whole_vgg
-from aesstyler_cli.engine.devices import mixed_precision, to_device, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_tensor
+from aesstyler_cli.engine.hardware import mixed_precision
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.artists import works_by_artist
 from aesstyler_cli.io.checkpoints import Weights, save_checkpoint
-from aesstyler_cli.io.collections import ahead, batches, folded, hold_out, stream
+from aesstyler_cli.io.names import folded
 from aesstyler_cli.io.pictures import centre, read_opaque
-from aesstyler_cli.training.data import fingerprint, random_crop
+from aesstyler_cli.io.streaming import batches, prefetch, stream
+from aesstyler_cli.training.data import fingerprint, hold_out, random_crop
 from aesstyler_cli.training.digests import alike, as_bits, work_digest
 from aesstyler_cli.training.loop import Job, Run
 from aesstyler_cli.training.presets import ClassifierRecipe
@@ -133,7 +135,7 @@ class AllLayersJob(_ArtistJob):
     def forward(self, step: int) -> dict[str, Tensor]:
         random = self.random(step)
         paths = [self.fit[index] for index in random.integers(len(self.fit), size=self.recipe.batch)]
-        crops = [random_crop(read.result(), 224, 240, random) for _, read in ahead(read_opaque, paths, depth=16)]
+        crops = [random_crop(read.result(), 224, 240, random) for _, read in prefetch(read_opaque, paths, depth=16)]
         logits = self.head(self.backbone(to_tensor(crops, self.run.device)))
         return {"artist": F.cross_entropy(logits, self._labels(paths))}
 

@@ -2,16 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
 
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.collections import find_pictures, hold_out, stream
+from aesstyler_cli.io.collections import find_pictures
 from aesstyler_cli.io.pictures import read_opaque
 from aesstyler_cli.io.progress import Reporter
+from aesstyler_cli.io.streaming import stream
+
+T = TypeVar("T")
 
 
 def fingerprint(names: Iterable[str]) -> str:
@@ -19,6 +23,13 @@ def fingerprint(names: Iterable[str]) -> str:
     listed = sorted(names)
     digest = hashlib.sha256(os.fsencode("\n".join(listed))).hexdigest()[:12]
     return f"{len(listed)} pictures ({digest})"
+
+
+def hold_out(items: Iterable[T], name: Callable[[T], str], most: int = 2000) -> tuple[list[T], list[T]]:
+    """Split into training and validation: a tenth is held out, chosen by a hash of each name."""
+    ranked = sorted(items, key=lambda item: hashlib.sha256(os.fsencode(name(item))).digest())
+    count = min(most, len(ranked) // 10)
+    return ranked[count:], ranked[:count]
 
 
 def readable(paths: list[Path], reporter: Reporter) -> list[Path]:

@@ -18,7 +18,7 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
-from aesstyler_cli.engine.devices import Device, choose_device, mixed_precision
+from aesstyler_cli.engine.hardware import Device, choose_device, mixed_precision
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.collections import RUN_SHEETS
 from aesstyler_cli.io.pictures import write_picture

@@ -15,17 +15,19 @@ from scipy.stats import spearmanr
 from torch import Tensor, nn
 
 from aesstyler_cli.engine.backbones import load_dinov2, pretrained
-from aesstyler_cli.engine.devices import mixed_precision, to_device, to_tensor
+from aesstyler_cli.engine.devices import to_device, to_tensor
+from aesstyler_cli.engine.hardware import mixed_precision
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import save_checkpoint
-from aesstyler_cli.io.collections import batches, find_pictures, hold_out, stream
+from aesstyler_cli.io.collections import find_pictures
 from aesstyler_cli.io.pictures import read_opaque, squash
 from aesstyler_cli.io.ratings import Rating, read_ratings
 from aesstyler_cli.io.sheets import draw_sheet, wrapped
+from aesstyler_cli.io.streaming import batches, stream
 from aesstyler_cli.models.classifier import DINOv2
 from aesstyler_cli.models.tanet import TRUNK_END, Trunk
 from aesstyler_cli.models.tanet_conversion import from_imagenet
-from aesstyler_cli.training.data import fingerprint
+from aesstyler_cli.training.data import fingerprint, hold_out
 from aesstyler_cli.training.loop import Job, Run
 from aesstyler_cli.training.presets import ScorerRecipe
 from aesstyler_cli.training.state import stored_settings

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from aesstyler_cli import InputError
 from aesstyler_cli.io.artists import works_by_artist
-from aesstyler_cli.io.collections import unique_stems
+from aesstyler_cli.io.names import unique_stems
 from aesstyler_cli.io.ratings import read_ratings
 
 
