@@ -93,10 +93,11 @@ def encoder(
 ) -> None:
     """Distil an encoder from VGG-16."""
     from aesstyler_cli.training.encoder import EncoderJob
+    from aesstyler_cli.training.settings import choose
     from aesstyler_cli.training.state import stored_settings
 
     _check(out, "encoder", force, vgg)
-    recipe = presets.choose(presets.ENCODER, preset, changes or [], stored_settings(out))
+    recipe = choose(presets.ENCODER, preset, changes or [], stored_settings(out))
     _train(lambda run: EncoderJob(recipe, run, contents, styles, vgg), out, device, save_seconds, as_json)
 
 
@@ -120,9 +121,10 @@ def scorer(
 ) -> None:
     """Fit TANet to people's ratings."""
     from aesstyler_cli.training.scorer import ScorerJob
+    from aesstyler_cli.training.settings import choose
 
     _check(out, "scorer", force)
-    recipe = presets.choose(presets.SCORER, preset, changes or [])
+    recipe = choose(presets.SCORER, preset, changes or [])
     _train(lambda run: ScorerJob(recipe, run, ratings, images, unrated or []), out, device, save_seconds, as_json)
 
 
@@ -140,7 +142,8 @@ def classifier(
 ) -> None:
     """Train the artist classifier behind the deception rate."""
     from aesstyler_cli.training.classifier import classifier_job
+    from aesstyler_cli.training.settings import choose
 
     _check(out, "classifier", force, backbone)
-    recipe = presets.choose(presets.CLASSIFIER, preset, changes or [])
+    recipe = choose(presets.CLASSIFIER, preset, changes or [])
     _train(lambda run: classifier_job(recipe, run, works, backbone), out, device, save_seconds, as_json)

@@ -1,12 +1,6 @@
 """Recipes. A preset is the whole recipe; `--set name=value` changes any field."""
 
-import dataclasses
-import json
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
-
-from aesstyler_cli.errors import InputError
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,66 +145,3 @@ GENERATOR: dict[str, GeneratorRecipe] = {
         judged=8,
     ),
 }
-
-R = TypeVar("R", bound=Recipe)
-_POSITIVE = (
-    "steps",
-    "batch",
-    "learning_rate",
-    "clip",
-    "loss_size",
-    "reuse",
-    "adversarial_every",
-    "aesthetic_every",
-    "judged",
-    "keys",
-    "side",
-)
-
-
-def with_settings(recipe: R, settings: Mapping[str, Any]) -> R:
-    """With those of some stored settings that are its fields. JSON has turned tuples into lists."""
-    known: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in settings.items()
-    }
-    return dataclasses.replace(recipe, **{name: known[name] for name in dataclasses.asdict(recipe) if name in known})
-
-
-def choose(presets: Mapping[str, R], name: str, changes: Sequence[str], stored: Mapping[str, Any] | None = None) -> R:
-    """A preset with `name=value` changes. Values other than text are written as in JSON.
-
-    Presets move on, so a run that was begun with this one takes its `stored` settings instead.
-    """
-    if name not in presets:
-        raise InputError(f"there is no preset '{name}'; choose from {', '.join(presets)}")
-    recipe = dataclasses.replace(presets[name], preset=name)
-    # Runs of format version 1 do not name their preset, but a generator's encoder tells it.
-    known_by_encoder = stored and stored.get("encoder", "") == getattr(recipe, "encoder", None)
-    if stored and stored.get("preset", name if known_by_encoder else "bundled") == name:
-        newer = {field.name: field.default for field in dataclasses.fields(recipe) if field.name not in stored}
-        recipe = with_settings(recipe, newer | dict(stored))
-    fields = dataclasses.asdict(recipe)
-    del fields["preset"]
-    for change in changes:
-        field, _, text = change.partition("=")
-        field = field.replace("-", "_")
-        if field not in fields:
-            raise InputError(f"--set {change}: there is no such setting; choose from {', '.join(fields)}")
-        try:
-            fields[field] = _parse(text, fields[field])
-        except (ValueError, TypeError) as error:
-            raise InputError(f"--set {change}: needs a value like {json.dumps(fields[field])}") from error
-        if field in _POSITIVE and not fields[field]:
-            raise InputError(f"--set {change}: must be above 0")
-    return dataclasses.replace(recipe, **fields)
-
-
-def _parse(text: str, like: Any) -> Any:
-    if isinstance(like, str):
-        return text
-    if isinstance(like, tuple):
-        return tuple(_parse(part, like[0]) for part in text.strip("[]").replace('"', "").replace(" ", "").split(","))
-    value = json.loads(text.lower()) if isinstance(like, bool) else type(like)(text)
-    if type(value) is not type(like) or not 0 <= value < float("inf"):
-        raise ValueError(text)
-    return value

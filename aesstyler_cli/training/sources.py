@@ -14,6 +14,7 @@ from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import Checkpoint, Weights, load_checkpoint, save_checkpoint
 from aesstyler_cli.training import presets
 from aesstyler_cli.training.loop import Run
+from aesstyler_cli.training.settings import choose, with_settings
 from aesstyler_cli.training.state import stored_settings
 
 _PRESET_FOR_ENCODER = {"pyramid": "bundled", "slim": "collage", "vgg": "full"}
@@ -46,8 +47,8 @@ class Sources:
         if encoder:
             table["bundled"] = table[_PRESET_FOR_ENCODER[encoder]]
         if named and self.start and preset in table and table[preset].encoder == named.architecture["encoder"]:
-            table[preset] = presets.with_settings(table[preset], named.architecture)
-        return presets.choose(table, preset, changes, stored)
+            table[preset] = with_settings(table[preset], named.architecture)
+        return choose(table, preset, changes, stored)
 
     def starting_point(self, encoder: str, run: Run) -> Start:
         stored = stored_settings(run.folder)
