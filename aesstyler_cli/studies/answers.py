@@ -45,12 +45,18 @@ class _Reader:
         self.kept: dict[tuple[str, str], tuple[Answer, _Row]] = {}
         self.saved_again: set[str] = set()
         spellings = Counter(row.cells.get(column, "") for row in rows for column in COLUMNS[2:])
-        self.commonest = {self.tidy(name): " ".join(name.split()) for name, _ in reversed(spellings.most_common())}
+        self.commonest = {self.method(name): " ".join(name.split()) for name, _ in reversed(spellings.most_common())}
         methods = {name for names in self.shown.values() for name in names} if key else self.commonest.keys() - {""}
         self.places = 2 if len(methods) <= 2 else 3
 
+    def method(self, text: str) -> str:
+        """Equal for all spellings of one method. Signs such as those of `Ours+` and `Ours*` do tell methods apart."""
+        return self.tidy(text).rstrip(".,;: ")
+
     def answer(self, row: _Row) -> Answer:
-        participant, question, *ranking = cells = [self.tidy(row.cells.get(column, "")) for column in COLUMNS]
+        participant, question = (self.tidy(row.cells.get(column, "")) for column in COLUMNS[:2])
+        ranking = [self.method(row.cells.get(column, "")) for column in COLUMNS[2:]]
+        cells = [participant, question, *ranking]
         if not all(cells[: 2 + self.places]):
             raise ValueError(f"is incomplete: '{COLUMNS[cells.index('')]}' is empty")
         ranking = [name for name in ranking if name]

@@ -30,6 +30,7 @@ FORMS = {
     "case and spaces": CLEAN.replace("first", " First ")
     .replace("Ann,2,Ours,Café,Plain B", "ANN , 2, OURS ,café,plain  b")
     .encode(),
+    "full stops": CLEAN.replace("Ann,2,Ours,Café", "Ann,2,Ours.,Café .").encode(),
     "joined files": "\n".join([*LINES[:3], "\ufeff" + LINES[0], *LINES[3:]]).encode(),
 }
 
@@ -46,6 +47,7 @@ def test_every_way_of_saving_gives_the_same_scores(cli, form):
     ("row", "said"),
     [
         ("Bo,1,Ours,ours,D", "twice"),
+        ("Bo,1,Ours,Ours.,D", "twice"),
         ("Bo,1,Ours,D", "incomplete"),
         (",1,Ours,D,Café", "incomplete"),
         ("ann,2,Ours,D,Café", "repeats the answer of 'ann' in a.csv, line 5"),
@@ -57,6 +59,11 @@ def test_a_bad_answer_is_refused_with_its_file_and_line(cli, row, said):
     line = cli.refuses("study-score", "a.csv")
     assert "a.csv, line 6" in line
     assert said in line
+
+
+def test_signs_tell_methods_apart_and_a_name_keeps_its_full_stop(cli):
+    Path("a.csv").write_text(f"{LINES[0]}\n1,1,Ours+,Ours,Li et al.\n")
+    assert cli("study-score", "a.csv", "--json").json["scores"] == {"Ours+": 3, "Ours": 2, "Li et al.": 1}
 
 
 def test_a_file_given_twice_is_a_repeat(cli):
