@@ -56,10 +56,12 @@ def crop(picture: Image.Image, box: Box) -> Image.Image:
 
 def crop_map(values: Tensor, size: Size, box: Box) -> Tensor:
     """The close-up of a coarse map `[1,1,h,w]` that covers a picture of `size`."""
-    columns, rows = (
-        (torch.linspace(box[axis], box[axis + 2], SIDE) / size[axis] * length).long().clamp(0, length - 1)
-        for axis, length in enumerate(values.shape[:1:-1])
-    )
+
+    def indices(first: int, last: int, pixels: int, cells: int) -> Tensor:
+        return (torch.linspace(first, last, SIDE) / pixels * cells).long().clamp(0, cells - 1)
+
+    left, top, right, bottom = box
+    rows, columns = indices(top, bottom, size[1], values.shape[2]), indices(left, right, size[0], values.shape[3])
     return values[..., rows[:, None], columns]
 
 

@@ -15,9 +15,11 @@ from aesstyler_cli.models.mtcnn import MTCNN
 LEAST = 32  # pixels: a face 40 px high is about this wide
 _MOST_PIXELS = 13_000_000  # are searched; in a larger picture the smallest face that is found grows with it
 _REACH = 1.1  # how far a face's mask can go from its middle, in heights of the face
+_FADE = 2.5  # the slope at which it fades, which leaves it whole over the first three fifths of that reach
 _CORE = 0.75, 1.15  # in half-sides of its box: within the first all is face, and beyond the second only skin is
 _SKIN = 0.11  # how far a colour may lie from the skin's, in ratios of the channels
-_MASK_SIDE = 48
+_MASK_SIDE = 48  # pixels, at which a mask is worked out: it is soft anyway
+_BLACK = 0.05  # added to colours before their ratios are taken, which near black would be noise
 _EVENING = 0.6  # how much of the skin's variation in hue is removed, which a style's colours would magnify
 
 
@@ -61,7 +63,15 @@ def with_smaller_faces(detector: MTCNN, photo: Image.Image, found: Sequence[Face
 
 
 def _hues(picture: Tensor) -> Tensor:
-    return (picture + 0.05) / (luminance(picture) + 0.05)
+    return (picture + _BLACK) / (luminance(picture) + _BLACK)
+
+
+def _likeness(picture: Tensor, skin: Tensor) -> Tensor:
+    """`[1,1,H,W]`, from 0 to 1: how nearly each pixel has the colour `skin`, `[1,3,1,1]`."""
+    distance = (_hues(picture) - _hues(skin)).square().sum(1, keepdim=True)
+    # Dark hair can have the skin's hue. This rises from a fifth of the skin's light to about half of it.
+    light_enough = (3 * (luminance(picture) + 0.02) / (luminance(skin) + 0.02) - 0.6).clamp(0, 1)
+    return (-distance / (2 * _SKIN**2) / 3).exp() * light_enough
 
 
 def protect(picture: Tensor, faces: Sequence[Face]) -> tuple[Tensor, Tensor | None]:
@@ -78,19 +88,17 @@ def protect(picture: Tensor, faces: Sequence[Face]) -> tuple[Tensor, Tensor | No
         left, top, right, bottom = max(0, left), max(0, top), min(width, right), min(height, bottom)
         if min(right - left, bottom - top) < 2:
             continue
-        place = (..., slice(top, bottom), slice(left, right))
-        small = resized(picture[place], (_MASK_SIDE, _MASK_SIDE))
+        window = (..., slice(top, bottom), slice(left, right))
+        small = resized(picture[window], (_MASK_SIDE, _MASK_SIDE))
         steps = (torch.arange(_MASK_SIDE, device=picture.device) + 0.5) / _MASK_SIDE
         across, down = left + steps * (right - left) - face.x, (top + steps * (bottom - top) - face.y)[:, None]
         radius = torch.hypot(2 * across / face.width, 2 * down / face.height)
-        middle = (-4 * radius.square()).exp()
+        middle = (-4 * radius.square()).exp()  # where the skin's colour is read
         skin = (small * middle).sum((2, 3), keepdim=True) / middle.sum()
-        likeness = (-(_hues(small) - _hues(skin)).square().sum(1, keepdim=True) / (2 * _SKIN**2) / 3).exp()
-        likeness = likeness * (3 * (luminance(small) + 0.02) / (luminance(skin) + 0.02) - 0.6).clamp(0, 1)
         core = ((_CORE[1] - radius) / (_CORE[1] - _CORE[0])).clamp(0, 1)
-        near = (2.5 - 2.5 * torch.hypot(across, down) / (_REACH * face.height)).clamp(0, 1)
-        mask = resized(blurred(torch.maximum(core, likeness * near), 3), (bottom - top, right - left))
-        even = _hues(skin) * (luminance(picture[place]) + 0.05) - 0.05
-        picture[place] = torch.lerp(picture[place], even, _EVENING * mask)
-        masks[place] = torch.maximum(masks[place], mask)
+        near = (_FADE - _FADE * torch.hypot(across, down) / (_REACH * face.height)).clamp(0, 1)
+        mask = resized(blurred(torch.maximum(core, _likeness(small, skin) * near), 3), (bottom - top, right - left))
+        even = _hues(skin) * (luminance(picture[window]) + _BLACK) - _BLACK
+        picture[window] = torch.lerp(picture[window], even, _EVENING * mask)
+        masks[window] = torch.maximum(masks[window], mask)
     return picture, masks

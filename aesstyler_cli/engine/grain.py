@@ -3,6 +3,7 @@
 Each 16 px cell of the print takes the grain of a place in the style that has its colour and its direction of strokes.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,8 @@ from aesstyler_cli.models.painter.features import as_table
 
 _SAMPLES = 1024  # places in the style
 _LIMIT = 1.6  # times the usual grain nearby: anything stronger is an edge, and would be copied as a scratch
+_NEARBY = 24  # pixels over which the usual grain is taken
+_RIM = 8  # pixels of a style's edge that lend no grain: frames live there
 _STROKES = 2.0  # how much the direction and contrast of strokes count, beside colour
 _VARIETY = 0.03  # noise in a cell's description, or a flat area would repeat one place
 
@@ -36,15 +39,16 @@ def _describe(picture: Tensor) -> Tensor:
 
 
 def build_grain_bank(style: Tensor, opacity: Tensor | None, native: Tensor, ratio: float) -> GrainBank:
-    """`native` is the style with more pixels, if its file has them. The painting is enlarged by `ratio`."""
+    """`native` is `style`, `[1,3,H,W]`, with more pixels, if its file has them. The painting is enlarged by `ratio`."""
     light = luminance(native)
     grain = light - blurred(light, max(2.0, 0.7 * ratio))
-    limit = _LIMIT * blurred(grain.abs().sqrt(), 24).square() + 1e-4
+    limit = _LIMIT * blurred(grain.abs().sqrt(), _NEARBY).square() + 1e-4
     grain = F.pad(255 * limit * (grain / limit).tanh(), (GRID,) * 4, "reflect")[0, 0]
     height, width = style.shape[2:]
     usable = torch.ones_like(style[:, :1]) if opacity is None else blurred(opacity, GRID)
-    places = spread_sample(F.pad(usable[..., 8:-8, 8:-8], (8,) * 4), _SAMPLES)
-    rows, columns = places // width * light.shape[2] // height, places % width * light.shape[3] // width
+    places = spread_sample(F.pad(usable[..., _RIM:-_RIM, _RIM:-_RIM], (_RIM,) * 4), _SAMPLES)
+    rows, columns = places // width, places % width
+    rows, columns = rows * light.shape[2] // height, columns * light.shape[3] // width  # in the native picture
     ramp = torch.sin((torch.arange(2 * GRID) + 0.5) * torch.pi / (2 * GRID))  # their squares sum to 1, as noise needs
     windows = grain.unfold(0, 2 * GRID, 1).unfold(1, 2 * GRID, 1)[rows, columns] * torch.outer(ramp, ramp)
     return GrainBank(
@@ -56,7 +60,7 @@ class Grain:
     """One style's grain over a whole print. `share` is how much of it each place takes, at any size."""
 
     def __init__(self, bank: GrainBank, painting: Tensor, size: Size, share: Tensor, seed: int) -> None:
-        corners = (-(-size[1] // GRID) + 1, -(-size[0] // GRID) + 1)
+        corners = (math.ceil(size[1] / GRID) + 1, math.ceil(size[0] / GRID) + 1)
         queries = as_table(resized(_describe(painting), corners))
         queries = queries + _VARIETY * torch.randn(queries.shape, generator=torch.Generator().manual_seed(seed))
         self.field = nearest(queries, 2 * bank.keys, -bank.keys.square().sum(1)).view(corners).numpy()
@@ -64,7 +68,7 @@ class Grain:
 
     def at(self, box: Box) -> np.ndarray:
         """`[H,W]`, in levels of 255. A cell is the sum of the windows at its four corners."""
-        left, top, right, bottom = (-(-edge // GRID) for edge in box)
+        left, top, right, bottom = (math.ceil(edge / GRID) for edge in box)
         cells = np.zeros((bottom - top, right - left, GRID, GRID), np.float32)
         for y, x in ((0, 0), (0, 1), (1, 0), (1, 1)):
             corner = slice(top + y, bottom + y), slice(left + x, right + x)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,10 @@ from aesstyler_cli.models.layers import resized
 
 _AREA = 384 * 480  # pixels of a style at its usual scale, whatever its file has
 _MOST_ENLARGED = 2.0  # beyond this a tiny style's marks would be mere blur
-_MULTIPLE = 16
-_LEAST_SIDE = 96
+_MULTIPLE = 16  # the stride of the deepest encoder
+_LEAST_SIDE, _MOST_SIDE = 96, 4096  # a thinner style is mirrored until patches can be cut from it; a longer is squeezed
+_PROBE = 96  # pixels a side, at which margins are looked for
+_BLANK = 2  # levels: a line that deviates less is margin
 _MOST_GRAIN_SCALE = 5.0  # times its usual size: a finer grain than that is too fine to print
 _GRAIN_BANKS = 4  # kept with a style, each for one enlargement
 
@@ -52,7 +55,7 @@ def _grain_bank(image: Image.Image, scale: float, ratio: float) -> GrainBank:
 
 
 def split_alpha(image: Image.Image, device: torch.device) -> tuple[Tensor, Tensor | None]:
-    """A picture and its opacity. Colours that transparency hides are replaced by those around them."""
+    """A picture `[1,3,H,W]` and its opacity `[1,1,H,W]`. Hidden colours are replaced by those around them."""
     picture = to_tensor([image], device)
     if image.mode != "RGBA":
         return picture, None
@@ -60,6 +63,7 @@ def split_alpha(image: Image.Image, device: torch.device) -> tuple[Tensor, Tenso
 
 
 def _filled(premultiplied: Tensor, opacity: Tensor) -> Tensor:
+    """Push-pull filling: what is hidden takes its colour from the same picture at half the size."""
     if opacity.numel() == 1:
         return (premultiplied + 0.5e-9) / (opacity + 1e-9)
     half = [(side + 1) // 2 for side in opacity.shape[2:]]
@@ -70,13 +74,16 @@ def _filled(premultiplied: Tensor, opacity: Tensor) -> Tensor:
 
 def _without_margins(image: Image.Image) -> tuple[float, float, float, float]:
     """The box inside a scan's blank margins. At most a sixth goes from each side."""
-    small = np.asarray(flatten(image.resize((96, 96), Image.Resampling.NEAREST)).convert("L"), dtype=np.float32)
-    box = []
-    for lines, length in ((small.T, image.width), (small, image.height)):
-        blank = lines.std(1) < 2
-        first, last = (int(np.cumprod(end[:16]).sum()) for end in (blank, blank[::-1]))
-        box.append((first * length / 96, length - last * length / 96))
-    return box[0][0], box[1][0], box[0][1], box[1][1]
+    probe = image.resize((_PROBE, _PROBE), Image.Resampling.NEAREST)
+    light = np.asarray(flatten(probe).convert("L"), dtype=np.float32)
+
+    def span(lines: np.ndarray, length: int) -> tuple[float, float]:
+        blank = lines.std(1) < _BLANK
+        before, after = (sum(takewhile(bool, end[: _PROBE // 6].tolist())) for end in (blank, blank[::-1]))
+        return before * length / _PROBE, length - after * length / _PROBE
+
+    (left, right), (top, bottom) = span(light.T, image.width), span(light, image.height)
+    return left, top, right, bottom
 
 
 def fit_style(image: Image.Image, device: torch.device, scale: float = 1.0) -> tuple[Tensor, Tensor | None]:
@@ -86,7 +93,7 @@ def fit_style(image: Image.Image, device: torch.device, scale: float = 1.0) -> t
     left, top, right, bottom = box = _without_margins(image)
     spans = (right - left, bottom - top)
     factor = scale * min(_MOST_ENLARGED, (_AREA / (spans[0] * spans[1])) ** 0.5)
-    width, height = (min(256, max(1, round(span * factor / _MULTIPLE))) * _MULTIPLE for span in spans)
+    width, height = (min(_MOST_SIDE, max(1, round(span * factor / _MULTIPLE)) * _MULTIPLE) for span in spans)
     image = image.resize((width, height), Image.Resampling.BICUBIC, box, reducing_gap=3)
     if min(width, height) < _LEAST_SIDE:
         spare = [(0, max(0, _LEAST_SIDE - side)) for side in (height, width)]

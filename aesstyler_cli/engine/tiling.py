@@ -1,5 +1,6 @@
 """Working through a large picture a tile at a time, which bounds memory and keeps the work in the processor's cache."""
 
+import math
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -11,7 +12,7 @@ from aesstyler_cli.io.streaming import prefetch
 Size = tuple[int, int]
 Box = tuple[int, int, int, int]
 
-TILE = 768
+TILE = 768  # pixels: the longest side of a tile
 GRID = 16  # tiles start on multiples of this, which the cells of grain divide
 
 
@@ -19,7 +20,8 @@ def boxes(size: Size, tile: int) -> list[Box]:
     """Tiles of nearly equal size, no side longer than `tile`, that cover a picture exactly once."""
 
     def spans(length: int) -> list[tuple[int, int]]:
-        step = -(-length // (-(-length // tile) * GRID)) * GRID
+        count = math.ceil(length / tile)
+        step = math.ceil(length / (count * GRID)) * GRID
         return list(pairwise([*range(0, length, step), length]))
 
     return [(left, top, right, bottom) for top, bottom in spans(size[1]) for left, right in spans(size[0])]

@@ -132,7 +132,7 @@ def _difference(column: Column, found: Mapping[Pair, Statistics], base: Mapping[
 
 
 def _some(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def _protocol(measured: Sequence[Measured], size: int, fit: Fit, bfloat16: bool) -> str:

@@ -101,7 +101,8 @@ def draw_comparison(pairs: PairSet, rows: Sequence[Row], zoom: float, fit: Fit, 
     for cells in table:
         whole, crop, _ = cells[0]
         lines.append((float(np.clip(whole.height / whole.width, *_ASPECTS)), cells, False))
-        lines += [(crop.height / crop.width, cells, True)] * (zoom > 1)
+        if zoom > 1:
+            lines.append((crop.height / crop.width, cells, True))
     aspects, margins = sum(line[0] for line in lines), _HEADER + _GAP * (len(lines) - 1)
     width = min(width, max(_NARROWEST, (_PAGE_HEIGHT - margins) / aspects))
     across, down = len(titles) * (width + _GAP) - _GAP, margins + aspects * width

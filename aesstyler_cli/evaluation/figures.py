@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from PIL import Image
 
 COLUMN, PAGE = 3.4, 7.0  # the widths of a two-column paper, in inches
-DPI = 300
+DPI = 300  # what publishers ask of pictures
 _VECTOR = (".pdf", ".svg")
 _STYLE: Any = {
     "font.size": 9,

@@ -1,5 +1,6 @@
 """Figures made of pictures."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from aesstyler_cli.evaluation.figures import PAGE, drawing, gallery_output, is_v
 from aesstyler_cli.io.pictures import read_opaque, write_picture
 from aesstyler_cli.io.sheets import Cell, draw_sheet, thumbnail, wrapped
 
-_SIDE = 300
+_SIDE = 300  # pixels: six cells fill a page's width at nearly the figures' DPI
 
 
 def write_gallery(sheet: Image.Image, path: Path) -> None:
@@ -31,7 +32,8 @@ def _cell(path: str | Path, caption: str) -> Cell:
 def extremes(scores: Sequence[tuple[str, float]], most: int = 6) -> Image.Image:
     """The highest pictures above the lowest."""
     ranked = sorted(scores, key=lambda item: -item[1])
-    top, bottom = ranked[: -(-len(ranked) // 2)][:most], ranked[::-1][: len(ranked) // 2][:most]
+    middle = math.ceil(len(ranked) / 2)
+    top, bottom = ranked[:middle][:most], ranked[middle:][::-1][:most]
     rows = [
         [_cell(path, f"{end} {place}: {score:.3f}\n{Path(path).stem}") for place, (path, score) in enumerate(row, 1)]
         for end, row in (("highest", top), ("lowest", bottom))

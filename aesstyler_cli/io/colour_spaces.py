@@ -10,7 +10,7 @@ from PIL import Image, ImageCms
 
 _LINEAR, _PQ, _HLG = 8, 16, 18  # H.273's transfer codes; viewers show the others as they show sRGB
 _SRGB, _BT2020 = 1, 9  # its codes for primaries
-_D65 = (0.3127, 0.3290)
+_D65 = (0.3127, 0.3290)  # the chromaticity of sRGB's white
 _PRIMARIES = {  # x and y of red, green and blue, from H.273's table 2
     _SRGB: ((0.640, 0.330), (0.300, 0.600), (0.150, 0.060)),
     _BT2020: ((0.708, 0.292), (0.170, 0.797), (0.131, 0.046)),

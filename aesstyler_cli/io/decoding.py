@@ -16,7 +16,7 @@ from aesstyler_cli.io.arrays import Array, eight_bit, from_array, white_level
 
 Source = str | os.PathLike[str] | Image.Image | bytes | IO[bytes] | Array
 
-MAX_PIXELS = 250_000_000
+MAX_PIXELS = 250_000_000  # above a phone's 200 megapixels; a small file that claims more could fill the memory
 RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".raf", ".orf", ".rw2", ".pef", ".srw"}
 
 _Tag = ExifTags.Base

@@ -40,7 +40,9 @@ def upright(picture: Image.Image, original: Image.Image) -> Image.Image:
     exif = _exif(original)
     orientation, dpi = exif.get(_Tag.Orientation), _dpi(original, exif)
     if orientation in _TURNS:
-        picture, dpi = picture.transpose(_TURNS[orientation]), dpi and dpi[:: -1 if orientation > 4 else 1]
+        picture = picture.transpose(_TURNS[orientation])
+        if dpi and orientation > 4:  # these orientations swap the axes
+            dpi = dpi[::-1]
     elif picture is original:  # a copy lets go of the file, and leaves a caller's picture alone
         picture = picture.copy()
     picture.info = {"dpi": dpi} if dpi else {}

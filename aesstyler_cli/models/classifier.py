@@ -9,9 +9,7 @@ from aesstyler_cli.models.vgg import VGG
 
 
 class VGGStatistics(nn.Module):
-    """Means and deviations of the last layer of each of VGG-16's blocks."""
-
-    width = 2 * (64 + 128 + 256 + 512 + 512)
+    """From `[B,3,H,W]` to `[B,2944]`: the means and deviations of the last layer of each of VGG-16's blocks."""
 
     def __init__(self, vgg: VGG) -> None:
         super().__init__()
@@ -23,15 +21,15 @@ class VGGStatistics(nn.Module):
 
 
 class WholeVGG(nn.Module):
-    """VGG-16 up to its last hidden layer, as the paper fine-tunes it."""
+    """VGG-16 up to its last hidden layer, as the paper fine-tunes it: from `[B,3,224,224]` to `[B,width]`."""
 
     width = 4096
 
     def __init__(self) -> None:
         super().__init__()
         self.vgg = VGG()
-        self.fc6 = nn.Linear(512 * 7 * 7, 4096)
-        self.fc7 = nn.Linear(4096, 4096)
+        self.fc6 = nn.Linear(self.vgg.widths[-1] * 7 * 7, self.width)
+        self.fc7 = nn.Linear(self.width, self.width)
 
     def forward(self, picture: Tensor) -> Tensor:
         x = F.max_pool2d(self.vgg(picture, ["relu5_3"])["relu5_3"], 2).flatten(1)
@@ -50,6 +48,7 @@ class DINOv2(nn.Module):
         self.vit = vit
 
     def tokens(self, picture: Tensor) -> Tensor:
+        """`[B,3,224,224]` as `[B,257,384]`, with the class token first."""
         return self.vit.forward_features(imagenet_normalise(picture)).float()  # type: ignore[operator]
 
     def forward(self, picture: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from aesstyler_cli.models.tanet import TAP_WIDTHS
 
-_TAP_SIDES = (28, 14, 14, 7, 7)
+_TAP_SIDES = (28, 14, 14, 7, 7)  # of APNet's taps, for a picture of 224 x 224
 
 
 class Codebook(nn.Module):
@@ -24,7 +24,9 @@ class Codebook(nn.Module):
             self.register_buffer(f"tap{index}", torch.empty(len(names), width, side, side))
 
     def nearest(self, statistics: Tensor) -> Tensor:
+        """The entries, `[B]`, for styles' `statistics`, `[B,key_width]`."""
         return ((statistics[:, None] - self.keys) / self.spread).square().sum(2).argmin(1)
 
     def taps(self, entries: Tensor) -> list[Tensor]:
+        """The five taps, each `[B,width,side,side]`, of the entries `[B]`."""
         return [self.get_buffer(f"tap{index}")[entries] for index in range(len(TAP_WIDTHS))]

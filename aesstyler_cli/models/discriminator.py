@@ -1,11 +1,14 @@
 """The paper's discriminator, which tells artworks from results, and WGAN-GP's loss for it."""
 
+import math
 from itertools import pairwise
 
 import torch
 from torch import Tensor, nn
 
 _SIDE = 256  # the least that its seven convolutions can take
+_PENALTY = 10  # λ of Gulrajani et al. 2017
+_DRIFT = 1e-3  # keeps the outputs near 0 (Karras et al. 2018)
 
 
 class Discriminator(nn.Module):
@@ -17,9 +20,9 @@ class Discriminator(nn.Module):
         self.layers = nn.Sequential(*layers, nn.Conv2d(1024, 1, 4))
 
     def forward(self, picture: Tensor) -> Tensor:
-        """Smaller crops are tiled, which keeps the size of their marks."""
+        """From `[B,3,H,W]` to `[B]`. Smaller crops are tiled, which keeps the size of their marks."""
         if (side := min(picture.shape[2:])) < _SIDE:
-            repeats = -(-_SIDE // side)
+            repeats = math.ceil(_SIDE / side)
             picture = picture.repeat(1, 1, repeats, repeats)[..., :_SIDE, :_SIDE]
         return self.layers(2 * picture - 1).float().mean((1, 2, 3))
 
@@ -30,4 +33,5 @@ def critic_loss(discriminator: Discriminator, artworks: Tensor, results: Tensor)
     between.requires_grad_()
     (slope,) = torch.autograd.grad(discriminator(between).sum(), between, create_graph=True)
     real, fake = discriminator(torch.cat([artworks, results])).chunk(2)
-    return (fake - real + 10 * (slope.flatten(1).norm(dim=1) - 1).square() + 1e-3 * real.square()).mean()
+    penalty = (slope.flatten(1).norm(dim=1) - 1).square()
+    return (fake - real + _PENALTY * penalty + _DRIFT * real.square()).mean()

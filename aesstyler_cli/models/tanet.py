@@ -41,7 +41,7 @@ class InvertedResidual(nn.Module):
 
 
 class APNet(nn.Module):
-    """The aesthetic branch: a MobileNetV2. Calling it gives the five taps."""
+    """The aesthetic branch: a MobileNetV2. Calling it on `[B,3,224,224]` gives the five taps, `[B,C,h,w]`."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -127,9 +127,9 @@ def average_cells(x: Tensor, cells: int) -> Tensor:
 class Trunk(NamedTuple):
     """What the three branches have made of a picture before their trained layers."""
 
-    tap: Tensor
-    theme: Tensor
-    cells: Tensor
+    tap: Tensor  # [B,C,h,w]: the output of one of APNet's blocks
+    theme: Tensor  # [B,512], or [B,0] with a constant theme
+    cells: Tensor  # [B,144,3]: the mean colours of a 12 x 12 grid
 
 
 class TANet(nn.Module):
@@ -162,4 +162,5 @@ class TANet(nn.Module):
         return self.judge(self.apnet.pooled(trunk.tap, after), trunk)
 
     def forward(self, picture: Tensor) -> Tensor:
+        """From `[B,3,224,224]` to the scores, `[B]`."""
         return self.finish(self.trunk(picture))

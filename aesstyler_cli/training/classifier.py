@@ -17,6 +17,7 @@ from aesstyler_cli.io.checkpoints import Weights, save_checkpoint
 from aesstyler_cli.io.names import folded
 from aesstyler_cli.io.pictures import centre, read_opaque
 from aesstyler_cli.io.streaming import batches, prefetch, stream
+from aesstyler_cli.models.classifier import WholeVGG
 from aesstyler_cli.training.data import fingerprint, hold_out, random_crop
 from aesstyler_cli.training.digests import alike, as_bits, work_digest
 from aesstyler_cli.training.loop import Job, Run
@@ -24,25 +25,30 @@ from aesstyler_cli.training.presets import ClassifierRecipe
 from aesstyler_cli.training.state import stored_settings
 
 _SAME_SHAPE = 0.01  # how far the aspect ratios of two copies may differ
+_DROPOUT = 0.3  # on frozen features, which outnumber most artists' works
+_CROP, _SHORT_SIDE = 224, 240  # VGG's input, and the size of the picture that it is cut from
 
 
-class _Look(NamedTuple):
+class _Signature(NamedTuple):
     digest: str
     aspect: float
 
 
-def _look(path: Path) -> _Look:
+def _signature(path: Path) -> _Signature:
     image = read_opaque(path)
-    return _Look(work_digest(image), image.width / image.height)
+    return _Signature(work_digest(image), image.width / image.height)
 
 
-def _originals(paths: list[Path], looks: dict[Path, _Look]) -> dict[Path, Path]:
+def _originals(paths: list[Path], signatures: dict[Path, _Signature]) -> dict[Path, Path]:
     """For each of an artist's files, the first with its title or its picture. Dumps file a work under each movement."""
-    bits, aspects = as_bits(looks[path].digest for path in paths), np.array([looks[path].aspect for path in paths])
+    bits, aspects = (
+        as_bits(signatures[path].digest for path in paths),
+        np.array([signatures[path].aspect for path in paths]),
+    )
     titles = np.array([folded(path.stem) for path in paths])
     originals: dict[Path, Path] = {}
     for path, title in zip(paths, titles, strict=True):
-        copies = alike(looks[path].digest, bits) & np.isclose(aspects, looks[path].aspect, rtol=_SAME_SHAPE)
+        copies = alike(signatures[path].digest, bits) & np.isclose(aspects, signatures[path].aspect, rtol=_SAME_SHAPE)
         first = paths[(copies | (titles == title)).argmax()]
         originals[path] = originals.get(first, first)
     return originals
@@ -55,10 +61,10 @@ class _ArtistJob(Job):
     def __init__(self, recipe: ClassifierRecipe, run: Run, root: Path) -> None:
         super().__init__(recipe, run)
         works = {artist: paths for artist, paths in works_by_artist(root).items() if len(paths) >= recipe.min_works}
-        self.looks = dict(
-            stream(_look, [p for paths in works.values() for p in paths], run.reporter, "Checking pictures")
+        self.signatures = dict(
+            stream(_signature, [p for paths in works.values() for p in paths], run.reporter, "Checking pictures")
         )
-        works = {artist: [path for path in paths if path in self.looks] for artist, paths in works.items()}
+        works = {artist: [path for path in paths if path in self.signatures] for artist, paths in works.items()}
         self.artists = [artist for artist, paths in works.items() if len(paths) >= recipe.min_works]
         if len(self.artists) < 2:
             raise InputError(
@@ -72,7 +78,7 @@ class _ArtistJob(Job):
         if not stored or "split" in stored:  # a run begun by 0.2.0 split files, and resumes on the same ones
             self.inputs["split"] = "by work"
             for artist in self.artists:
-                originals |= _originals(works[artist], self.looks)
+                originals |= _originals(works[artist], self.signatures)
         self.fit, self.held = hold_out(set(originals.values()), lambda p: p.relative_to(root).as_posix(), most=10_000)
         fitted = set(self.fit)
         self.fit += [path for path, original in originals.items() if path != original and original in fitted]
@@ -100,7 +106,7 @@ class _ArtistJob(Job):
             "all_layers": self.recipe.all_layers,
             "artists": self.artists,
         }
-        record = trained_with | {"work_digests": sorted({self.looks[path].digest for path in self.fit})}
+        record = trained_with | {"work_digests": sorted({self.signatures[path].digest for path in self.fit})}
         save_checkpoint(self.run.folder / "classifier.safetensors", "classifier", tensors, architecture, record)
 
 
@@ -116,7 +122,7 @@ class HeadJob(_ArtistJob):
 
     def forward(self, step: int) -> dict[str, Tensor]:
         picks = torch.randint(len(self.fit), (self.recipe.batch,))
-        return {"artist": F.cross_entropy(self.head(F.dropout(self.features[picks], 0.3)), self.targets[picks])}
+        return {"artist": F.cross_entropy(self.head(F.dropout(self.features[picks], _DROPOUT)), self.targets[picks])}
 
     def validate(self) -> tuple[dict[str, float], None]:
         return self._accuracy(self.head(self.held_features)), None
@@ -130,12 +136,14 @@ class AllLayersJob(_ArtistJob):
     def __init__(self, recipe: ClassifierRecipe, run: Run, root: Path, backbone: Weights) -> None:
         super().__init__(recipe, run, root)
         self.backbone = to_device(load_whole_vgg(backbone), run.device).requires_grad_(True)
-        self.head = nn.Linear(4096, len(self.artists)).to(run.device)
+        self.head = nn.Linear(WholeVGG.width, len(self.artists)).to(run.device)
 
     def forward(self, step: int) -> dict[str, Tensor]:
         random = self.random(step)
         paths = [self.fit[index] for index in random.integers(len(self.fit), size=self.recipe.batch)]
-        crops = [random_crop(read.result(), 224, 240, random) for _, read in prefetch(read_opaque, paths, depth=16)]
+        crops = [
+            random_crop(read.result(), _CROP, _SHORT_SIDE, random) for _, read in prefetch(read_opaque, paths, depth=16)
+        ]
         logits = self.head(self.backbone(to_tensor(crops, self.run.device)))
         return {"artist": F.cross_entropy(logits, self._labels(paths))}
 

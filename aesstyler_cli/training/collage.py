@@ -24,6 +24,8 @@ from aesstyler_cli.training.sources import Sources
 
 _BOLDNESS_RANGE = 3.0  # the content loss's weight is divided by this at boldness 1, and multiplied at -1
 _POOL = 4  # batches' worth of styles that take turns
+_SHORT_SIDES = 288, 400  # to which a photo is scaled before it is cropped
+_RANGE = 10  # the weight on values beyond 0 to 1, to which clamping alone would give no gradient
 
 
 class Target(NamedTuple):
@@ -31,7 +33,7 @@ class Target(NamedTuple):
 
     picture: Tensor
     features: StyleFeatures
-    reference: LossTargets
+    loss_targets: LossTargets
 
 
 class CollageJob(GeneratorJob):
@@ -65,7 +67,7 @@ class CollageJob(GeneratorJob):
     def _target(self, image: Image.Image, scale: float) -> Target:
         picture, _ = fit_style(image, self.run.device)
         features = self.generator.analyse(picture, None, self.retriever.taps(picture, self.recipe.codebook))
-        return Target(picture, features, self.objective.reference(picture, scale))
+        return Target(picture, features, self.objective.targets(picture, scale))
 
     def _drawn(self, scale: float, *key: int) -> Target:
         random = self.random(*key)
@@ -84,22 +86,23 @@ class CollageJob(GeneratorJob):
         visit, turn = divmod(step, len(recipe.scales))
         scale, (lap, group) = recipe.scales[turn], divmod(visit, _POOL)
         slots = range(group * recipe.batch, (group + 1) * recipe.batch)
+        # Each slot gets a new style every `reuse` laps, and not all in the same lap.
         targets = [self._pooled(scale, 1 + turn, slot, (lap + slot) // recipe.reuse) for slot in slots]
         side = round(recipe.loss_size / scale)
-        crops = [random_crop(self.contents.pick(random), side, random.uniform(288, 400), random) for _ in slots]
+        crops = [random_crop(self.contents.pick(random), side, random.uniform(*_SHORT_SIDES), random) for _ in slots]
         photos = to_tensor(crops, device)
         boldness = torch.tensor(random.triangular(-1, 0, 1, recipe.batch), dtype=torch.float32, device=device)
 
         raw = self._paint(photos, targets, boldness)
         results = raw.clamp(0, 1)
-        terms = self.objective.terms(results, photos, [target.reference for target in targets])
+        terms = self.objective.terms(results, photos, [target.loss_targets for target in targets])
         if recipe.content:
             terms["content"] = terms["content"] * _BOLDNESS_RANGE**-boldness
         weighted = {name: getattr(recipe, name) * term.mean() for name, term in terms.items()}
-        weighted["range"] = 10 * (raw - results).square().mean()  # clamping alone would give these no gradient
+        weighted["range"] = _RANGE * (raw - results).square().mean()
         return weighted | self.judged_losses(step, results, [target.picture for target in targets], random)
 
     def examine(self, photos: Tensor, style: Image.Image) -> tuple[Tensor, dict[str, Tensor]]:
         targets = [self._target(style, self.recipe.scales[0])] * len(photos)
         results = self._paint(photos, targets, photos.new_zeros(len(photos))).clamp(0, 1)
-        return results, self.objective.terms(results, photos, [target.reference for target in targets])
+        return results, self.objective.terms(results, photos, [target.loss_targets for target in targets])

@@ -29,7 +29,8 @@ class Objective:
         self.gram_layers = sorted({*recipe.style_layers, *self.moment_layers})
         self.layers = {*self.gram_layers, *self.local_layers, *recipe.content_layers}
 
-    def reference(self, style: Tensor, scale: float) -> LossTargets:
+    def targets(self, style: Tensor, scale: float) -> LossTargets:
+        """Of a style `[1,3,H,W]`, shrunk by `scale` as the results will be."""
         style = resized(style, tuple(round(side * scale) for side in style.shape[2:]))
         features = self.vgg(style, list(self.layers))
         return LossTargets(style, *self._statistics(features), {layer: features[layer] for layer in self.local_layers})
@@ -39,7 +40,7 @@ class Objective:
         return grams, {layer: losses.gram_moments(features[layer], grams[layer]) for layer in self.moment_layers}
 
     def terms(self, results: Tensor, photos: Tensor, styles: Sequence[LossTargets]) -> dict[str, Tensor]:
-        """Each loss, unweighted and summed over its layers, for each picture."""
+        """Each loss as `[B]`, unweighted and summed over its layers. `results` and `photos` are `[B,3,H,W]`."""
         recipe = self.recipe
         results, photos = (resized(x, (recipe.loss_size, recipe.loss_size)) for x in (results, photos))
         ours = self.vgg(results, list(self.layers))

@@ -29,6 +29,7 @@ from aesstyler_cli.training.presets import Recipe
 from aesstyler_cli.training.state import State
 
 _LOG_STEPS = 12  # the log holds each loss's mean over so many
+_MOST_WARM_UP = 100  # steps, or a tenth of a shorter run
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,9 @@ class Job(nn.Module):
 
 def _rate(step: int, steps: int) -> float:
     """A short warm-up, a plateau, and a straight fall over the last half."""
-    return min((step + 1) / min(100, 1 + steps / 10), 1, 2 * (1 - step / steps))
+    rising = (step + 1) / min(_MOST_WARM_UP, 1 + steps / 10)
+    falling = 2 * (1 - step / steps)
+    return min(rising, 1, falling)
 
 
 def _clip(parameters: list[Tensor], most: float) -> float:

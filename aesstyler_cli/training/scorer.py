@@ -33,6 +33,9 @@ from aesstyler_cli.training.presets import ScorerRecipe
 from aesstyler_cli.training.state import stored_settings
 
 _SCALE = 100  # brings a squared error of one standard deviation of ratings to 1
+_LEAST_HELD, _LEAST_FIT = 2, 18  # a rank correlation needs two pictures, and a tenth is held out
+_SHEET_PICTURES = 24  # spread evenly from the lowest rating to the highest
+_TRUNK_SHAPES = (96, 14, 14), (512,), (144, 3)  # of one picture's `Trunk`
 
 
 class ScorerJob(Job):
@@ -56,7 +59,7 @@ class ScorerJob(Job):
         self.has_idle_parameters = not recipe.distil
         self.mimic = nn.Linear(1280, DINOv2.width).to(run.device)
 
-        self.index, self.trunks, features = self._look([rating.path for rating in ratings] + extra)
+        self.index, self.trunks, features = self._run_trunks([rating.path for rating in ratings] + extra)
         ratings = [rating for rating in ratings if rating.path in self.index]
         self.test = [rating for rating in ratings if rating.test]
         if has_splits and any(rating.validation for rating in ratings):
@@ -64,10 +67,10 @@ class ScorerJob(Job):
             self.held = [rating for rating in ratings if rating.validation]
         else:
             self.fit, self.held = hold_out((r for r in ratings if not r.test), lambda rating: rating.name)
-        if len(self.held) < 2 or len(self.fit) < 18:
+        if len(self.held) < _LEAST_HELD or len(self.fit) < _LEAST_FIT:
             raise InputError(
                 f"{table}: only {len(self.fit + self.held)} rated pictures outside the test split can be read; "
-                "20 are needed, 2 of them for validation"
+                f"{_LEAST_FIT + _LEAST_HELD} are needed, {_LEAST_HELD} of them for validation"
             )
         self.inputs = {
             "ratings": fingerprint(f"{rating.name} {rating.score:.5f} {rating.test}" for rating in ratings),
@@ -98,13 +101,13 @@ class ScorerJob(Job):
         tanet.head.bias.zero_()
 
     @torch.no_grad()
-    def _look(self, paths: list[Path]) -> tuple[dict[Path, int], list[Tensor], Tensor]:
+    def _run_trunks(self, paths: list[Path]) -> tuple[dict[Path, int], list[Tensor], Tensor]:
         """Run the frozen layers once, on each picture and its mirror image."""
         device = self.run.device
         teacher = load_dinov2().to(device) if self.recipe.distil else None
         index: dict[Path, int] = {}
         paths = list(dict.fromkeys(paths))
-        trunks = [torch.empty(len(paths), 2, *shape, dtype=torch.half) for shape in ((96, 14, 14), (512,), (144, 3))]
+        trunks = [torch.empty(len(paths), 2, *shape, dtype=torch.half) for shape in _TRUNK_SHAPES]
         features = torch.zeros(len(paths), DINOv2.width)
         pictures = stream(lambda path: squash(read_opaque(path)), paths, self.run.reporter, "Reading pictures")
         for names, images in batches(pictures, 8):
@@ -167,7 +170,7 @@ class ScorerJob(Job):
 
     def _sheet(self) -> Image.Image:
         ranked = sorted(self.held, key=lambda rating: rating.score)
-        shown = ranked[:: max(1, len(ranked) // 24)][:24]
+        shown = ranked[:: max(1, len(ranked) // _SHEET_PICTURES)][:_SHEET_PICTURES]
         cells = [
             (read_opaque(rating.path), f"true {rating.score:.2f}, predicted {score:.2f}")
             for rating, score in zip(shown, self._predict(shown), strict=True)
@@ -180,7 +183,7 @@ class ScorerJob(Job):
 
 
 def ridge(features: Tensor, targets: Tensor, others: Tensor) -> Tensor:
-    """Predictions for `others`, at the penalty with the least leave-one-out error."""
+    """Fit `[n]` to `[n,D]`, at the penalty with the least leave-one-out error, and predict for `others` `[m,D]`."""
     centre, mean = features.mean(0), targets.mean()
     u, s, vh = torch.linalg.svd(features - centre, full_matrices=False)
     projected = u.T @ (targets - mean)

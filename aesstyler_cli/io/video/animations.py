@@ -16,7 +16,8 @@ def open_animation(source: Source, name: str, excerpt: Excerpt) -> Clip:
     count, length, transparent = 0, 0.0, False
     with decoded(source) as image:
         plays = image.info.get("loop", 1)
-        plays += image.format == "GIF" and "loop" in image.info and plays > 0  # GIF counts the repeats alone
+        if image.format == "GIF" and image.info.get("loop"):  # GIF counts the repeats alone
+            plays += 1
         for start, length in _played(image):
             count += excerpt.shows(start, length)
             transparent = transparent or image.convert("RGBA").getchannel("A").getextrema() != (255, 255)

@@ -11,7 +11,7 @@ from PIL import Image
 
 from aesstyler_cli.io.video.clips import Clip, Frame
 
-_QUALITY, _EFFORT = 85, 2
+_QUALITY, _EFFORT = 85, 2  # fine enough to keep the brushwork, and quick
 _ALPHA, _XMP, _ANIMATION = 0x10, 0x04, 0x02  # the file's flags
 _REPLACE = b"\x02"  # a frame's flags: it is not blended with the last
 _RIFF_HEAD, _VP8X = 12, 18  # bytes
@@ -24,7 +24,8 @@ def write_webp(stream: IO[bytes], frames: Iterable[Frame], clip: Clip, xmp: byte
     for frame in frames:
         size = b"".join(_uint(side - 1, 3) for side in frame.image.size)
         if not shown:
-            stream.write(_chunk(b"VP8X", _uint(_ANIMATION | _XMP | _ALPHA * clip.transparent, 4) + size))
+            flags = _ANIMATION | _XMP | (_ALPHA if clip.transparent else 0)
+            stream.write(_chunk(b"VP8X", _uint(flags, 4) + size))
             stream.write(_chunk(b"ANIM", bytes(4) + _uint(clip.plays, 2)))
         duration = round(1000 * frame.end) - shown
         if duration >= _LEAST_DURATION or not shown:

@@ -12,7 +12,8 @@ from torch import Tensor, nn
 from aesstyler_cli.models.colour import ColourStats
 from aesstyler_cli.models.layers import resized
 
-_OCTAVES = 5
+_OCTAVES = 5  # detail of up to 32 px; anything larger is composition
+_SAMPLES = 32_768  # from this many pixels on, an octave's energy is estimated on some of them
 _FLOOR = 0.004**2  # so that a flat picture's noise is not magnified
 _MOST = 2.0  # the largest gain, and the inverse of the smallest
 
@@ -33,7 +34,9 @@ def _pyramid(picture: Tensor) -> list[Tensor]:
 
 
 def _sample(plane: Tensor) -> Tensor:
-    return plane[0].flatten(1)[:, :: 1 + 2 * (plane[0, 0].numel() // 32_768)]
+    """`[1,C,H,W]` as `[C,n]`. An odd step meets both even and odd columns."""
+    step = 1 + 2 * (plane[0, 0].numel() // _SAMPLES)
+    return plane[0].flatten(1)[:, ::step]
 
 
 def _energies(octaves: list[Tensor], axes: Tensor, opacity: Tensor | None) -> Tensor:
@@ -59,7 +62,7 @@ class Equaliser(nn.Module):
         self.reach = nn.Parameter(torch.full((_OCTAVES, 3), 0.2))  # a quarter of how far each octave is moved
 
     def forward(self, painting: Tensor, style: Spectrum, opacity: Tensor | None) -> Tensor:
-        """For one picture."""
+        """For one picture, `[1,3,H,W]`."""
         *octaves, painting = _pyramid(painting)
         wanted = (style.energies / _energies(octaves, style.axes, opacity)).sqrt()
         gains = wanted.clamp(1 / _MOST, _MOST) ** (4 * self.reach)

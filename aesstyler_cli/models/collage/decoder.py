@@ -1,4 +1,4 @@
-"""The decoder: a U-Net that sees the recoloured photo beside a collage of the style's marks.
+"""The decoder: a U-Net that sees the recoloured photo beside a collage of the style's high frequencies.
 
 It decides, place by place, how much of each to keep, and paints over the join. It works at half size and
 below. It has no normalisation layers, which measured no better.
@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from aesstyler_cli.models.layers import channels_last, luminance, pooled, smoothed
 
-_GATES = (0.7, 0.4, 0.95, 0.25)  # at the start: the two washes, the style's marks, the photo's detail
+_GATES = (0.7, 0.4, 0.95, 0.25)  # at the start: the two colour residuals, the collage, the photo's detail
 _AT_EDGES = (-0.4, 0.6)  # added to the last two, which keeps outlines crisp and free of halos
 _LEAK = 0.1  # plain ReLUs die here, under so noisy a loss
 
@@ -66,8 +66,14 @@ class Decoder(nn.Module):
             self.out.weight.mul_(0.05)
             self.out.bias = nn.Parameter(torch.tensor([0.0] * 3 + list(_GATES)))
 
-    def forward(self, photo: Tensor, marks: Tensor, washes: Tensor, guides: Sequence[Tensor], code: Tensor) -> Tensor:
-        x = channels_last(torch.cat([(photo - 0.5).mul_(4), 8 * marks], 1))
+    def forward(
+        self, photo: Tensor, high_frequency: Tensor, residuals: Tensor, guides: Sequence[Tensor], code: Tensor
+    ) -> Tensor:
+        """`photo`, the collage's `high_frequency` and the result are `[B,3,H,W]`. `code` is `[B,code_width]`.
+
+        `residuals` are `[B,9,H/8,W/8]`, from `colour_residuals`. Each guide has the size of the level that takes it.
+        """
+        x = channels_last(torch.cat([(photo - 0.5).mul_(4), 8 * high_frequency], 1))  # both at about unit scale
         skips = []
         for level, down in enumerate(self.down, len(guides) - len(self.down)):
             x = down(x)
@@ -77,11 +83,11 @@ class Decoder(nn.Module):
             x = block(x, code)
         for level in reversed(range(len(self.up))):
             x = self.up[level](_doubled(self.narrow[level](x)).add_(skips[level]), code)
-        paint, tone_gates, gates = self.out(x).float().contiguous().split([3, 2, 2], 1)
+        paint, residual_gates, gates = self.out(x).float().contiguous().split([3, 2, 2], 1)
         gates = gates + self.at_edges * _edges(photo)
-        tones, wash, rest = F.interpolate(washes, paint.shape[2:], mode="bilinear").chunk(3, 1)
-        # tones + gate x (photo - tones) + gate x marks + ..., with all that is coarse gathered at half size.
-        coarse = ((1 - gates[:, 1:]) * tones).addcmul_(tone_gates[:, :1], wash).addcmul_(tone_gates[:, 1:], rest)
-        gates = _doubled(gates)
-        coarse.add_(paint, alpha=0.25)
-        return _doubled(coarse).addcmul_(gates[:, :1], marks).addcmul_(gates[:, 1:], photo)
+        low, by_colour, rest = F.interpolate(residuals, paint.shape[2:], mode="bilinear").chunk(3, 1)
+        # low + gate x (photo - low) + gate x high_frequency + ..., with all that is coarse gathered at half size.
+        coarse = (1 - gates[:, 1:]) * low
+        coarse.addcmul_(residual_gates[:, :1], by_colour).addcmul_(residual_gates[:, 1:], rest).add_(paint, alpha=0.25)
+        collage_gate, photo_gate = _doubled(gates).split(1, 1)
+        return _doubled(coarse).addcmul_(collage_gate, high_frequency).addcmul_(photo_gate, photo)

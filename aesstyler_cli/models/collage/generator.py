@@ -21,18 +21,20 @@ from aesstyler_cli.models.usaesa import AestheticGuidance, ChannelAttention, Spa
 
 _RIM = 8  # pixels mirrored around a photo and cut off again, which hide the convolutions' padding
 _MARGIN = 32  # further pixels for the decoder, which learns to paint a stripe where it sees that padding
-_CODE = 128
+_CODE = 128  # the width of the vector by which a style modulates the decoder
 _STYLE_FLOOR = 0.005**2  # added to the variances of a style's colours
-_FAVOUR = 0.015  # what a standard deviation of similarity to the entry is worth, in cosines of fit
+_AESTHETIC_BIAS = 0.015  # what a standard deviation of similarity to the entry is worth, in cosines of fit
+_PATCH_LEVEL = 1  # the encoder's level at 1/8 size, where one position is one patch's cell
+_MATCH_CHANNELS = 1 + 6  # that level's guide also holds each match's fit, and the two colour residuals
 
 
 class StyleFeatures(NamedTuple):
     """What the frozen networks make of a style."""
 
-    picture: Tensor
+    picture: Tensor  # [1,3,H,W]
     colours: ColourStats
     spectrum: Spectrum
-    tones: Tensor  # a row for each patch
+    low_frequency: Tensor  # [cells,3]
     levels: list[Tensor]  # Fs
     taps: Taps
     patches: patches.Patches
@@ -41,15 +43,15 @@ class StyleFeatures(NamedTuple):
 class StyleConditioning(NamedTuple):
     """All that painting needs of a style."""
 
-    picture: Tensor
+    picture: Tensor  # [1,3,H,W]
     colours: ColourStats
     spectrum: Spectrum
-    tones: Tensor  # a row for each patch
+    low_frequency: Tensor  # [cells,3]
     patches: patches.Patches
-    favour: Tensor  # for each patch, from the codebook
-    memories: list[tuple[Tensor, Tensor]]  # phase 3's keys and values, for each attended level
-    cells: Tensor  # Fas at 1/8 size, a row for each patch
-    code: Tensor
+    aesthetic_bias: Tensor  # [cells], from the codebook
+    keys_values: list[tuple[Tensor, Tensor]]  # phase 3's, for each attended level
+    cells: Tensor  # [cells,C]: Fas at 1/8 size
+    code: Tensor  # [1,_CODE]
 
 
 class CollageGenerator(AestheticGuidance):
@@ -79,67 +81,74 @@ class CollageGenerator(AestheticGuidance):
         )
         self.summary = nn.Linear(2 * sum(widths), _CODE)
         self.boldness = nn.Linear(1, _CODE, bias=False)
-        guide_widths = [2 * widths[i] + (widths[i] + 7) * (i == 1) for i in self.attended]
-        self.decoder = Decoder(architecture.widths, guide_widths, _CODE)
+        self.decoder = Decoder(architecture.widths, [self._guide_width(level) for level in self.attended], _CODE)
         self.equaliser = Equaliser()
 
+    def _guide_width(self, level: int) -> int:
+        """A guide holds the photo's features and the attention's. At one level, the matched cells' join them."""
+        width = self.encoder.widths[level]
+        return 3 * width + _MATCH_CHANNELS if level == _PATCH_LEVEL else 2 * width
+
     def _keys(self, picture: Tensor, levels: list[Tensor]) -> Tensor:
+        """`[H/8,W/8,D]`, for a picture `[1,3,H,W]` and its features."""
         groups = patches.describe(picture, levels, self.architecture.encoder == "slim")
         return patches.keys(groups, *patches.scales(groups))
 
     @torch.no_grad()
     def analyse(self, style: Tensor, opacity: Tensor | None, taps: Taps) -> StyleFeatures:
+        """Of a style `[1,3,H,W]` and its opacity `[1,1,H,W]`."""
         levels = [level.float() for level in self.encoder(style)]
         with torch.autocast(style.device.type, enabled=False):
             coarse = low_frequency(style)
-            cut = patches.cut(style - resized(coarse, style.shape[2:]), self._keys(style, levels), opacity)
+            high_frequency = style - resized(coarse, style.shape[2:])
+            extracted = patches.extract_patches(high_frequency, self._keys(style, levels), opacity)
             colours = colour_stats(style, opacity)
             contrast = spectrum(style, colours, opacity)
-        return StyleFeatures(style, colours, contrast, to_tokens(coarse)[0].contiguous(), levels, taps, cut)
+        return StyleFeatures(style, colours, contrast, to_tokens(coarse)[0].contiguous(), levels, taps, extracted)
 
     def condition(self, style: StyleFeatures) -> StyleConditioning:
         """Phases 1 and 2, and the style's side of phase 3."""
-        guided, favour = list(style.levels), torch.zeros_like(style.patches.allowed)
+        guided, aesthetic_bias = list(style.levels), torch.zeros_like(style.patches.allowed)
         if self.architecture.phase2:
             enhanced, similarity = self.guidance(style.taps)  # Fua
-            favour = _FAVOUR * instance_norm(resized(similarity, style.patches.grid)).flatten()
+            aesthetic_bias = _AESTHETIC_BIAS * instance_norm(resized(similarity, style.patches.grid)).flatten()
             for level, guide in zip(self.attended, self.phase2, strict=True):
                 guided[level] = guide(enhanced, guided[level])  # Fas
-        memories = [
+        keys_values = [
             attention.remember(joined(style.levels[: level + 1]), guided[level])  # type: ignore[operator]
             for level, attention in zip(self.attended, self.phase3, strict=True)
         ]
-        cells = guided[1][0].permute(1, 2, 0).flatten(0, 1)
+        cells = guided[_PATCH_LEVEL][0].permute(1, 2, 0).flatten(0, 1)
         return StyleConditioning(
             style.picture,
             style.colours,
             style.spectrum,
-            style.tones,
+            style.low_frequency,
             style.patches,
-            favour,
-            memories,
+            aesthetic_bias,
+            keys_values,
             cells,
             self.summary(statistics(guided)),
         )
 
     def _integrate(self, photo: Tensor, levels: list[Tensor], style: StyleConditioning, seed: int) -> list[Tensor]:
-        """Phase 3 for one photo: the collage of marks, the washes, and a guide for each attended level."""
+        """Phase 3 for one photo `[1,3,H,W]`: the decoder's `high_frequency`, `residuals` and `guides`, in one list."""
         with torch.no_grad(), torch.autocast(photo.device.type, enabled=False):
             cells = self._keys(photo, levels)
-            choice, fit = patches.match(
-                cells, style.patches, patches.popularity(cells, style.patches) + style.favour, seed
-            )
-            marks, own = patches.lay_out(choice, style.patches), low_frequency(photo)
-            layers = colour_residuals(own, _taken(style.tones, choice) if self.architecture.phase3 else own)
+            bias = patches.sinkhorn_bias(cells, style.patches) + style.aesthetic_bias
+            choice, fit = patches.match(cells, style.patches, bias, seed)
+            high_frequency, own = patches.overlap_add(choice, style.patches), low_frequency(photo)
+            residuals = colour_residuals(own, _taken(style.low_frequency, choice) if self.architecture.phase3 else own)
         guides = []
-        for level, attention, memory in zip(self.attended, self.phase3, style.memories, strict=True):
-            integrated = [attention(joined(levels[: level + 1]), *memory)]
-            if level == 1:
-                integrated += [_taken(style.cells, choice), 4 * fit[None, None] - 3, 8 * layers[:, 3:]]
+        for level, attention, keys_values in zip(self.attended, self.phase3, style.keys_values, strict=True):
+            integrated = [attention(joined(levels[: level + 1]), *keys_values)]
+            if level == _PATCH_LEVEL:  # the fit and the residuals are brought to about unit scale
+                integrated += [_taken(style.cells, choice), 4 * fit[None, None] - 3, 8 * residuals[:, 3:]]
             if not self.architecture.phase3:  # the style then reaches the decoder through its code alone
-                integrated, marks = [torch.zeros_like(part) for part in integrated], torch.zeros_like(marks)
+                integrated = [torch.zeros_like(part) for part in integrated]
+                high_frequency = torch.zeros_like(high_frequency)
             guides.append(torch.cat([channels_last(part.float()) for part in (levels[level], *integrated)], 1))
-        return [marks, layers, *guides]
+        return [high_frequency, residuals, *guides]
 
     def forward(
         self,
@@ -149,9 +158,10 @@ class CollageGenerator(AestheticGuidance):
         opacity: Tensor | None = None,
         seed: int = 0,
     ) -> Tensor:
-        """Paint recoloured photos of any size, each in its style. `boldness` is `[B,1]`, from -1 to 1."""
+        """Paint recoloured photos `[B,3,H,W]` of any size, each in its style. `boldness` is `[B,1]`, from -1 to 1."""
         height, width = photos.shape[2:]
-        rims = (_RIM, _RIM + -(width + 2 * _RIM) % self.multiple, _RIM, _RIM + -(height + 2 * _RIM) % self.multiple)
+        below, right = (-(side + 2 * _RIM) % self.multiple for side in (height, width))  # up to the next multiple
+        rims = (_RIM, _RIM + right, _RIM, _RIM + below)
         photos = F.pad(photos, rims, "reflect" if max(rims) < min(height, width) else "replicate")
         with torch.no_grad():
             levels = self.encoder(photos)
@@ -159,18 +169,13 @@ class CollageGenerator(AestheticGuidance):
             self._integrate(photos[i : i + 1], [level[i : i + 1] for level in levels], style, seed)
             for i, style in enumerate(styles)
         ]
-        marks, layers, *guides = each[0] if len(each) == 1 else map(torch.cat, zip(*each, strict=True))
+        inputs = [photos, *(each[0] if len(each) == 1 else map(torch.cat, zip(*each, strict=True)))]
         code = F.layer_norm(torch.cat([style.code for style in styles]), (_CODE,)) + 2 * self.boldness(boldness)
         margin = 0 if torch.is_grad_enabled() else _MARGIN
-        photos, marks, layers, *guides = (
-            (
-                F.pad(part, (margin * part.shape[2] // photos.shape[2],) * 4, "replicate")
-                for part in [photos, marks, layers, *guides]
-            )
-            if margin
-            else (photos, marks, layers, *guides)
-        )
-        pictures = self.decoder(photos, marks, layers, guides, F.silu(code))
+        if margin:  # each input gets it at its own scale
+            inputs = [F.pad(part, (margin * part.shape[2] // photos.shape[2],) * 4, "replicate") for part in inputs]
+        photos, high_frequency, residuals, *guides = inputs
+        pictures = self.decoder(photos, high_frequency, residuals, guides, F.silu(code))
         pictures = pictures[..., margin + _RIM :, margin + _RIM :][..., :height, :width]
         with torch.autocast(photos.device.type, enabled=False):
             pairs = zip(pictures.split(1), styles, strict=True)
@@ -188,7 +193,7 @@ class CollageGenerator(AestheticGuidance):
 
 
 def _taken(table: Tensor, choice: Tensor) -> Tensor:
-    """The chosen rows of a table, as a feature map."""
+    """The rows of `[cells,C]` that `choice` `[h,w]` names, as `[1,C,h,w]`."""
     return F.embedding(choice[None], table).permute(0, 3, 1, 2)
 
 

@@ -18,14 +18,19 @@ from torch import Tensor
 from aesstyler_cli.models.fields import nearest, similarities
 from aesstyler_cli.models.layers import luminance, pooled, smoothed, to_tokens
 
-CELL = 8
+CELL = 8  # pixels
 ANCHORS = 4  # cells between anchors
 _MARGIN = 2  # cells of a style's rim that are never picked: frames and signatures live there
 _COMPONENTS = (20, 25)  # how many of the encoder's leading channels describe a cell, at 1/4 and 1/8 size
 _CONTINUITY = (0.04, 0.25)  # how much worse a fit a cell accepts to continue a piece: at edges, and in flat areas
 _NOISE = 0.11  # in the anchors' fits
 _SHAKE = 0.04  # in a cell's own key, or a straight edge would repeat one patch like a saw
-_CROWDING = 0.95  # how much of a patch's popularity is held against it
+_CROWDING = 0.95  # how much of the demand for a patch is held against it
+_SINKHORN_CELLS, _SINKHORN_STEPS = 256, 3  # that demand is only estimated, on about so many of a photo's cells
+_SHARPNESS = 20  # the inverse temperature of that demand, on cosines
+_CONTEXT = 5  # cells whose keys describe an anchor: its own and four around it
+_RIM_BIAS, _HIDDEN_BIAS = -2.0, -8.0  # cosines differ by at most 2, so the rim loses to all but transparent cells
+_TEXTURED, _FLAT_RANGE = 0.7, 0.25  # neighbouring keys that agree by the first are an edge; by their sum, a flat area
 _CHUNK = 512  # cells compared at a time, so that their similarities stay in the processor's cache
 
 
@@ -35,7 +40,7 @@ class Patches:
 
     grid: tuple[int, int]
     keys: Tensor  # [cells, D]
-    contexts: Tensor  # [cells, 5 D]
+    contexts: Tensor  # [cells, _CONTEXT x D]
     allowed: Tensor  # [cells]: 0, or far below for the rim and transparent cells
     quarters: Tensor  # [4 cells, 3 x 8 x 8]: the quarters of each cell's windowed 16 px patch
 
@@ -84,7 +89,7 @@ def keys(groups: list[Group], centre: Tensor, gain: Tensor) -> Tensor:
 
 
 def _contexts(cells: Tensor, ys: Tensor, xs: Tensor) -> Tensor:
-    """Each chosen cell's key beside those of four cells around it."""
+    """`[len(ys) x len(xs), _CONTEXT x D]`: each chosen cell's key beside those of four cells around it."""
     height, width, _ = cells.shape
     dy, dx = ys.new_tensor([0, -2, -2, 2, 2]), ys.new_tensor([0, -2, 2, -2, 2])
     index = (ys[:, None, None] + dy).clamp(0, height - 1) * width + (xs[:, None] + dx).clamp(0, width - 1)
@@ -92,6 +97,7 @@ def _contexts(cells: Tensor, ys: Tensor, xs: Tensor) -> Tensor:
 
 
 def _quarters(picture: Tensor) -> Tensor:
+    """`Patches.quarters` of a picture `[1,3,H,W]`, under a Hann window, whose overlapping copies sum to 1."""
     ramp = torch.sin((torch.arange(2 * CELL, device=picture.device) + 0.5) * torch.pi / (2 * CELL)) ** 2
     window = torch.outer(ramp, ramp).view(2, CELL, 2, 1, CELL).permute(0, 2, 3, 1, 4).expand(2, 2, 3, CELL, CELL)
     blocks = F.pad(picture, (CELL // 2,) * 4, "replicate")[0].unfold(1, CELL, CELL).unfold(2, CELL, CELL)
@@ -100,27 +106,28 @@ def _quarters(picture: Tensor) -> Tensor:
     return pairs.contiguous().mul_(window.flatten(2)).view(-1, 3 * CELL * CELL)
 
 
-def cut(marks: Tensor, cells: Tensor, opacity: Tensor | None) -> Patches:
-    """`marks` is what the patches will lay down: the style, less its coarser tones."""
+def extract_patches(high_frequency: Tensor, cells: Tensor, opacity: Tensor | None) -> Patches:
+    """The patches will lay down a style's `high_frequency`, `[1,3,H,W]`. `cells` are its keys, `[H/8,W/8,D]`."""
     height, width, _ = cells.shape
-    allowed = cells.new_full((height, width), -2.0)
+    allowed = cells.new_full((height, width), _RIM_BIAS)
     allowed[_MARGIN:-_MARGIN, _MARGIN:-_MARGIN] = 0
     if opacity is not None:
-        allowed += 8 * (F.avg_pool2d(opacity, 2 * CELL, CELL, CELL // 2, count_include_pad=False)[0, 0] - 1)
+        visible = F.avg_pool2d(opacity, 2 * CELL, CELL, CELL // 2, count_include_pad=False)[0, 0]
+        allowed += _HIDDEN_BIAS * (1 - visible)
     everywhere = (torch.arange(count, device=cells.device) for count in (height, width))
     contexts = _contexts(cells, *everywhere)
-    return Patches((height, width), cells.flatten(0, 1), contexts, allowed.flatten(), _quarters(marks))
+    return Patches((height, width), cells.flatten(0, 1), contexts, allowed.flatten(), _quarters(high_frequency))
 
 
-def popularity(cells: Tensor, patches: Patches) -> Tensor:
-    """A bias against patches that too many cells want, so that the whole style gets used (Sinkhorn steps)."""
-    step = max(1, round((cells[..., 0].numel() / 256) ** 0.5))
-    sharpness = 20
-    wants = (similarities(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * sharpness).softmax(1)
+def sinkhorn_bias(cells: Tensor, patches: Patches) -> Tensor:
+    """`[cells]`: a bias against patches that too many of a photo's cells want, so that the whole style gets used."""
+    step = max(1, round((cells[..., 0].numel() / _SINKHORN_CELLS) ** 0.5))
+    wants = (similarities(cells[::step, ::step].flatten(0, 1), patches.keys, patches.allowed) * _SHARPNESS).softmax(1)
     share = torch.ones_like(patches.allowed)
-    for _ in range(3):
-        share = ((1 / (wants @ share)) @ wants * (len(share) / len(wants)) + 1e-3) ** -_CROWDING
-    return patches.allowed + share.log() / sharpness
+    for _ in range(_SINKHORN_STEPS):
+        demand = (1 / (wants @ share)) @ wants * (len(share) / len(wants))  # 1 where a patch has its fair part
+        share = (demand + 1e-3) ** -_CROWDING
+    return patches.allowed + share.log() / _SHARPNESS
 
 
 @cache
@@ -129,7 +136,7 @@ def _noise(device: torch.device) -> Tensor:
 
 
 def _seeds(ys: Tensor, xs: Tensor, seed: int, length: int) -> Tensor:
-    """Where each cell's run of noise starts."""
+    """Where each cell's run of noise starts: a hash of its position, for which any primes would do."""
     y, x = ys[:, None], xs
     return (y * 7919 + x * 104_729 + y * x * 31 + seed * 1009).flatten() % (len(_noise(ys.device)) - length)
 
@@ -139,25 +146,26 @@ def _anchors(cells: Tensor, patches: Patches, bias: Tensor, seed: int) -> Tensor
     ys, xs = (torch.arange(-ANCHORS, count + 2 * ANCHORS, ANCHORS, device=cells.device) for count in cells.shape[:2])
     noise, seeds = _noise(cells.device).unfold(0, len(bias), 1), _seeds(ys, xs, seed, len(bias))
     found = [
-        similarities(chunk, patches.contexts, 5 * bias).add_(noise[start], alpha=5 * _NOISE).max(1).indices
+        similarities(chunk, patches.contexts, _CONTEXT * bias)
+        .add_(noise[start], alpha=_CONTEXT * _NOISE)
+        .max(1)
+        .indices
         for chunk, start in zip(_contexts(cells, ys, xs).split(_CHUNK), seeds.split(_CHUNK), strict=True)
     ]
     return torch.cat(found).view(len(ys), len(xs))
 
 
 def match(cells: Tensor, patches: Patches, bias: Tensor, seed: int = 0) -> tuple[Tensor, Tensor]:
-    """The style's cell for each of a picture's, and how well it fits."""
+    """For a picture's keys `[h,w,D]`: the style's cell for each, and how well it fits. Both are `[h,w]`."""
     (height, width, depth), (style_height, style_width) = cells.shape, patches.grid
     anchors = _anchors(cells, patches, bias, seed)
 
     def closest(count: int) -> tuple[Tensor, Tensor]:
         """Along one axis: each cell's nearest odd and nearest even anchor, and its distance from them."""
-        place, parity = (
-            torch.arange(count, device=cells.device),
-            torch.arange(2, device=cells.device)[:, None],
-        )
-        anchor = (place + ANCHORS * (1 - parity)) // (2 * ANCHORS) * 2 + parity
-        return anchor + 1, place - anchor * ANCHORS
+        position = torch.arange(count, device=cells.device)
+        parity = torch.arange(2, device=cells.device)[:, None]
+        anchor = (position + ANCHORS * (1 - parity)) // (2 * ANCHORS) * 2 + parity
+        return anchor + 1, position - anchor * ANCHORS
 
     (ay, dy), (ax, dx) = closest(height), closest(width)
     dy, dx = dy[:, None, :, None], dx[None, :, None, :]
@@ -175,14 +183,16 @@ def match(cells: Tensor, patches: Patches, bias: Tensor, seed: int = 0) -> tuple
     # Neighbours vote together, or a textured area would switch pieces at every cell.
     scores = (scores + smoothed(scores)) / 2
     alike = smoothed(cells[None].permute(0, 3, 1, 2))[0].square().sum(0)
-    continuity = _CONTINUITY[0] + (_CONTINUITY[1] - _CONTINUITY[0]) * ((alike - 0.7) / 0.25).clamp(0, 1)
-    scores[:4] += continuity * (1 - (dy**2 + dx**2).flatten(0, 1) / (4 * ANCHORS**2))
+    flatness = ((alike - _TEXTURED) / _FLAT_RANGE).clamp(0, 1)
+    continuity = _CONTINUITY[0] + (_CONTINUITY[1] - _CONTINUITY[0]) * flatness
+    nearness = 1 - (dy**2 + dx**2).flatten(0, 1) / (4 * ANCHORS**2)
+    scores[:-1] += continuity * nearness  # for the four anchors' pieces, and not for the cell's own best patch
     winner = scores.max(0, keepdim=True).indices
     return candidates.gather(0, winner)[0], fits.gather(0, winner)[0]
 
 
-def lay_out(choice: Tensor, patches: Patches) -> Tensor:
-    """The chosen patches under overlapping windows, as a picture. Continued pieces come out as exact copies."""
+def overlap_add(choice: Tensor, patches: Patches) -> Tensor:
+    """The patches that `choice` `[h,w]` names, as a picture `[1,3,8h,8w]`. Continued pieces are exact copies."""
     height, width = choice.shape
     for axis, step in ((0, patches.grid[1]), (1, 1)):  # continue the outermost cells by one
         choice = torch.cat([choice.narrow(axis, 0, 1) - step, choice, choice.narrow(axis, -1, 1) + step], axis)

@@ -8,8 +8,8 @@ from aesstyler_cli.models.layers import for_tanet, resized
 from aesstyler_cli.models.painting import Request
 
 _SCALE = 0.6  # of the size at which the losses look, and at which the change is made
-_RATE = 0.01
-_CONTENT, _AESTHETIC = 0.5, 0.5
+_RATE = 0.01  # Adam's: a pixel moves by about 2.5 levels a step
+_CONTENT, _AESTHETIC = 0.5, 0.5  # the losses' weights, beside 1 for each layer of the style loss
 
 
 @torch.enable_grad()

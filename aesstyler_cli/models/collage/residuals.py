@@ -7,22 +7,23 @@ from aesstyler_cli.models.colour import PHOTO_FLOOR
 from aesstyler_cli.models.layers import pooled, sampled, smoothed, to_tokens
 
 _LIKENESS = 5.0  # how sharply a residual tells colours apart
+_SAMPLES = 256  # cells that each cell's colour is compared with
 
 
 def low_frequency(picture: Tensor) -> Tensor:
-    """What is left of a picture without its marks, at 1/8 size."""
+    """`[B,3,H,W]` as `[B,3,H/8,W/8]`, without its brushwork."""
     return smoothed(pooled(picture, 8))
 
 
 def colour_residuals(photo: Tensor, chosen: Tensor) -> Tensor:
-    """A photo's tones, and two layers that lead from them to the tones of its chosen patches.
+    """`[B,9,h,w]`: a photo's low frequencies `[B,3,h,w]`, and two residuals that lead to its chosen patches'.
 
-    The chosen tones jump from cell to cell, and would show as blocks. So the first layer moves all
+    The chosen ones jump from cell to cell, and would show as blocks. So the first residual moves all
     places of like colour alike, and the second holds what is left, blurred.
     """
     change, colours = chosen - photo, photo - photo.mean((2, 3), keepdim=True)
     colours = colours * (colours.square().mean() + PHOTO_FLOOR).rsqrt()
-    samples = sampled(colours, 256)
+    samples = sampled(colours, _SAMPLES)
     likeness = torch.baddbmm(-samples.square().sum(2)[:, None], to_tokens(colours), samples.mT, alpha=2)
-    wash = ((_LIKENESS * likeness).softmax(2) @ sampled(smoothed(change), 256)).mT.reshape(photo.shape)
-    return torch.cat([photo, wash, smoothed(smoothed(change - wash))], 1)
+    by_colour = ((_LIKENESS * likeness).softmax(2) @ sampled(smoothed(change), _SAMPLES)).mT.reshape(photo.shape)
+    return torch.cat([photo, by_colour, smoothed(smoothed(change - by_colour))], 1)
