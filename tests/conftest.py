@@ -3,6 +3,7 @@ import sys
 from dataclasses import dataclass
 
 import pytest
+import stand_ins
 from hypothesis import settings
 
 from aesstyler_cli import InputError, Scorer, Stylizer
@@ -57,6 +58,11 @@ def stylizer():
 @pytest.fixture(scope="session")
 def scorer():
     return Scorer(device="cpu")
+
+
+@pytest.fixture
+def tiny_networks(monkeypatch):
+    stand_ins.install(monkeypatch)
 
 
 @pytest.fixture(scope="session")

@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from aesstyler_cli.io.pictures import read_opaque
+from aesstyler_cli.io.sheets import thumbnail
+
 ROOT = Path(__file__).parent.parent
 WEIGHTS = ROOT / "weights"
 PHOTOS, STYLES = ROOT / "examples/photos", ROOT / "examples/styles"
@@ -30,6 +33,21 @@ def pixels(source):
 
 def difference(a, b):
     return np.abs(pixels(a) - pixels(b)).mean()
+
+
+def mean_colour(source):
+    return pixels(source).mean((0, 1))
+
+
+def place_on(sheet, picture, side):
+    """The row and the column of the cell that shows `picture`, on a sheet whose cells fit in `side` pixels."""
+    import cv2
+
+    sought = np.asarray(thumbnail(read_opaque(picture), side))
+    errors = cv2.matchTemplate(np.asarray(read_opaque(sheet)), sought, cv2.TM_SQDIFF) / sought.size
+    assert errors.min() < 8**2, f"{sheet} does not show {picture}"  # JPEG's errors are smaller
+    top, left = np.unravel_index(errors.argmin(), errors.shape)
+    return int(top + sought.shape[0] / 2) // side, int(left + sought.shape[1] / 2) // side
 
 
 def save(image, path, **options):

@@ -185,12 +185,6 @@ def test_a_grid_of_one_photo_or_one_style_wraps(cli, one_photo):
     assert 0.8 < width / height < 1.25
 
 
-def test_a_plot_is_written_though_nobody_reads_the_table(cli):
-    with subprocess.Popen([*COMMAND, "score", "2023", "--plot", "p.png"], stdout=subprocess.PIPE) as process:
-        process.stdout.close()
-    assert pixels("p.png").std() > 10
-
-
 def test_any_name_can_be_redirected_under_a_windows_code_page(cli):
     save(small(PHOTO), "写真.png")
     assert "写真.png,0." in in_new_process("score", "写真.png", "--csv", PYTHONIOENCODING="cp1252").stdout

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import COMMAND, DATA, PHOTO, PHOTOS, STYLE, STYLES, difference, needs_data, pixels, save, small
+from helpers import COMMAND, DATA, PHOTO, PHOTOS, STYLE, STYLES, difference, needs_data, place_on, save, small
 from scipy.stats import spearmanr
 
 from aesstyler_cli.io.checkpoints import load_checkpoint
@@ -33,10 +33,12 @@ def test_a_broken_picture_is_named_and_the_json_stays_whole(cli):
     assert "bad.png" in outcome.err
 
 
-def test_a_collection_is_plotted_and_shown(cli):
+def test_a_collection_is_plotted_and_shown(cli, scorer):
     cli("score", PHOTOS, STYLES, "--plot", "plot.pdf", "--gallery", "gallery.png")
     assert Path("plot.pdf").read_bytes().startswith(b"%PDF")
-    assert pixels("gallery.png").std() > 30
+    ranked = sorted([*PHOTOS.iterdir(), *STYLES.iterdir()], key=scorer.score)
+    assert [place_on("gallery.png", path, 300) for path in ranked[:-3:-1]] == [(0, 0), (0, 1)]
+    assert [place_on("gallery.png", path, 300) for path in ranked[:2]] == [(1, 0), (1, 1)]
 
 
 def test_a_gallery_replaces_our_own_but_not_a_photo(cli):
@@ -49,10 +51,11 @@ def test_a_gallery_replaces_our_own_but_not_a_photo(cli):
     assert b"/Subtype /Image" in Path("gallery.pdf").read_bytes()
 
 
-def test_the_plot_is_written_though_nobody_reads_the_table(tmp_path):
-    with subprocess.Popen([*COMMAND, "score", PHOTOS, "--plot", tmp_path / "p.png"], stdout=subprocess.PIPE) as command:
+def test_the_plot_is_written_though_nobody_reads_the_table(cli):
+    with subprocess.Popen([*COMMAND, "score", PHOTOS, "--plot", "unread.png"], stdout=subprocess.PIPE) as command:
         command.stdout.close()
-    assert pixels(tmp_path / "p.png").std() > 10
+    cli("score", PHOTOS, "--plot", "read.png")
+    assert difference("unread.png", "read.png") == 0
 
 
 def test_a_scorer_is_tested_against_ratings(cli, scorer):
@@ -96,7 +99,10 @@ def test_a_small_collection_makes_a_codebook_that_changes_the_picture(cli, score
         assert (row["entry"], row["higher"]) == (f"deep/{path.name}", False)
         assert row["entry_score"] == pytest.approx(row["style_score"], abs=1e-3)
     assert "0 of 2 score higher" in outcome.err
-    assert pixels("retrieved.png").std() > 30
+    cli("retrieve", STYLE, "--codebook", "codebook.safetensors", "--collection", "art")
+    assert place_on("retrieved.png", STYLE, 300) == (0, 0)
+    (row,) = cli("retrieve", STYLE, "--codebook", "codebook.safetensors", "--json").json
+    assert place_on("retrieved.png", Path("art", row["entry"]), 300) == (0, 1)
 
 
 def test_by_default_an_entry_is_the_best_of_eight(cli, scorer):

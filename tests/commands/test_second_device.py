@@ -85,7 +85,7 @@ def test_measurements(cli, on_device):
     assert "ours" in on_device("evaluate", "ours").out
 
 
-@pytest.mark.usefixtures("hub")
+@pytest.mark.usefixtures("tiny_networks")
 @pytest.mark.parametrize("network", ["generator", "encoder", "scorer", "classifier"])
 def test_training(on_device, network):
     for index in range(20):

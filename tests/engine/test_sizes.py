@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import OTHER_STYLE, PHOTO, PHOTOS, STYLE, difference, pixels, small
+from helpers import OTHER_STYLE, PHOTO, PHOTOS, STYLE, difference, mean_colour, pixels, small
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageFilter
@@ -19,23 +19,32 @@ def test_tiles_cover_a_picture_once(width, height, tile):
     assert (covered == 1).all()
 
 
-@pytest.mark.parametrize("size", [(1, 1), (2, 7), (17, 9), (333, 127), (6000, 3), (1, 900), (4000, 400)])
-def test_any_content_size_is_kept(stylizer, size):
-    result = stylizer.stylize(small(PHOTO, size), STYLE)
+# The green of OTHER_STYLE is 58 levels from the photo's, so an unpainted result has the wrong mean colour.
+@pytest.mark.parametrize("size", [(333, 127), (6000, 3), (1, 900), (4000, 400)])
+def test_any_content_size_is_kept_and_takes_the_styles_colours(stylizer, size):
+    result = stylizer.stylize(small(PHOTO, size), OTHER_STYLE)
     assert result.size == size
-    assert 20 < pixels(result).mean() < 235
+    assert mean_colour(result) == pytest.approx(mean_colour(OTHER_STYLE), abs=30)
+
+
+@pytest.mark.parametrize("size", [(1, 1), (2, 7), (17, 9)])
+def test_a_content_smaller_than_a_mark_is_painted(stylizer, size):
+    result = stylizer.stylize(small(PHOTO, size), Image.new("RGB", (96, 96), "teal"))
+    assert result.size == size
+    assert mean_colour(result) == pytest.approx((0, 128, 128), abs=30)
 
 
 @pytest.mark.parametrize("size", [(1, 1), (5, 3), (3000, 2), (4000, 3000)])
-def test_any_style_size_works(stylizer, size):
-    assert pixels(stylizer.stylize(small(PHOTO), small(STYLE, size))).mean() > 20
+def test_a_style_of_any_size_lends_its_colours(stylizer, size):
+    result = stylizer.stylize(small(PHOTO), small(OTHER_STYLE, size))
+    assert mean_colour(result) == pytest.approx(mean_colour(OTHER_STYLE), abs=30)
 
 
 @pytest.mark.parametrize("colour", ["black", "white", "red"])
 def test_flat_colours_work_on_both_sides(stylizer, colour):
     flat = Image.new("RGB", (1100, 600), colour)
-    assert 20 < pixels(stylizer.stylize(flat, STYLE)).mean() < 235
-    assert pixels(stylizer.stylize(small(PHOTO), flat)).mean((0, 1)) == pytest.approx(flat.getpixel((0, 0)), abs=40)
+    assert mean_colour(stylizer.stylize(flat, OTHER_STYLE)) == pytest.approx(mean_colour(OTHER_STYLE), abs=40)
+    assert mean_colour(stylizer.stylize(small(PHOTO), flat)) == pytest.approx(mean_colour(flat), abs=40)
 
 
 def test_tiles_leave_no_seams(stylizer, monkeypatch):

@@ -3,7 +3,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from helpers import DATA, PHOTO, PHOTOS, STYLE, STYLES, in_new_process, needs_data, pixels, save, small
+from helpers import DATA, PHOTO, PHOTOS, STYLE, STYLES, in_new_process, needs_data, pixels, place_on, save, small
 
 from aesstyler_cli import Stylizer
 from aesstyler_cli.evaluation.classifier import ArtistClassifier, load_classifier, training_works
@@ -62,7 +62,8 @@ def test_a_copy_of_a_recognised_style_always_deceives(hub, cli):
     report = cli("deceive", "--styles", 1, "--contents", 1, "--results", "copies", "--gallery", "g.png", "--json").json
     assert (report["deception_rate"], report["per_artist"]) == (1, {artist: 1})
     assert report["controls"] == {"contents": 0, "styles": 1}
-    assert pixels("g.png").std() > 30
+    assert place_on("g.png", "coco/photo.png", 300) == (0, 0)
+    assert place_on("g.png", "copies/photo__work.png", 300) in ((0, 1), (0, 2))  # the style, and its copy
 
 
 def test_missing_folders_too_few_pictures_and_strangers_are_explained(cli, folders):

@@ -59,7 +59,7 @@ def test_the_run_resumes_under_the_command_that_began_it(cli, hub, start):
     assert load_checkpoint("run", "generator").architecture["name"] == "collage"
 
 
-def test_the_generator_can_be_fine_tuned(cli, hub):
+def test_the_generator_can_be_fine_tuned(cli, tiny_networks):
     cli(
         "train",
         "generator",

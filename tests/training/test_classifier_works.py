@@ -26,7 +26,7 @@ def works(cli):
             save(image.resize((80, 80)), f"art/Realism/{artist}_{number}(1).jpg")
 
 
-def test_a_work_filed_twice_is_held_out_whole_and_the_rest_are_recorded(hub, cli, works):
+def test_a_work_filed_twice_is_held_out_whole_and_the_rest_are_recorded(tiny_networks, cli, works):
     assert "18 works to fit, 1 held out" in cli(*TRAIN).err
     seen = training_works(load_classifier("runs/classifier"))
     unseen = [path.stem.removesuffix("(1)") for path in Path("art").glob("*/*") if read_opaque(path) not in seen]
@@ -34,7 +34,7 @@ def test_a_work_filed_twice_is_held_out_whole_and_the_rest_are_recorded(hub, cli
     assert len(set(unseen)) == 1
 
 
-def test_a_run_that_split_by_file_resumes_on_that_split(hub, cli, works):
+def test_a_run_that_split_by_file_resumes_on_that_split(tiny_networks, cli, works):
     cli(*TRAIN)
     state = load_checkpoint("runs/classifier/state.safetensors", "run")
     del state.trained_with["settings"]["split"]  # as 0.2.0 stored it

@@ -11,14 +11,14 @@ from aesstyler_cli.training.folder import claimed
 
 
 @pytest.fixture
-def encoder(cli, hub):
+def encoder(cli, tiny_networks):
     """The arguments of a run that takes a second."""
     save(small(PHOTO), "a.png")
     return ["train", "encoder", ".", ".", "-o", "run", "--set", "steps=1", "--set", "batch=1", "--device", "cpu"]
 
 
 @pytest.fixture
-def scorer_run(cli, hub):
+def scorer_run(cli, tiny_networks):
     rows = ["image,score,split"]
     for index in range(22):
         save(ImageEnhance.Contrast(small(PHOTO)).enhance(index / 20), f"{index}.png")

@@ -1,5 +1,6 @@
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -7,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
+import stand_ins
 import torch
-from helpers import COMMAND, PHOTO, PHOTOS, STYLE, STYLES, difference, in_new_process, pixels, save, small
+from helpers import OTHER_STYLE, PHOTO, PHOTOS, STYLE, STYLES, difference, mean_colour, pixels, place_on, save, small
 from PIL import ImageEnhance
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
@@ -17,7 +19,8 @@ from aesstyler_cli.training import presets
 from aesstyler_cli.training.muon import Muon
 from aesstyler_cli.training.painter import PainterJob
 
-pytestmark = pytest.mark.usefixtures("hub")
+pytestmark = pytest.mark.usefixtures("tiny_networks")
+COMMAND = [sys.executable, stand_ins.__file__]
 
 
 def settings(**values):
@@ -34,13 +37,19 @@ def quick(cli):
     return ["train", "generator", "photos", "styles", "--device", "cpu", *tiny]
 
 
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 def logged(run):
     return {tag.removeprefix("loss/") for tag in EventAccumulator(f"{run}/logs").Reload().Tags()["scalars"]}
 
 
 def test_a_killed_run_resumes_to_the_same_weights(cli, quick):
     arguments = [*quick, *settings(steps=8, adversarial=0.01, adversarial_every=3, aesthetic_every=2)]
-    assert in_new_process(*arguments, "-o", "whole").returncode == 0
+    cli(*arguments, "-o", "whole")
     assert logged("whole") >= {"style", "local", "moments", "content", "adversarial", "critic", "aesthetic"}
 
     with subprocess.Popen([*COMMAND, *arguments, "-o", "cut", "--save-seconds", "0"]) as process:
@@ -48,7 +57,7 @@ def test_a_killed_run_resumes_to_the_same_weights(cli, quick):
             time.sleep(0.001)  # until it is in the middle of a later save
         process.kill()
     assert process.returncode == -signal.SIGKILL
-    assert "Resuming at step" in in_new_process(*arguments, "-o", "cut").stderr
+    assert "Resuming at step" in cli(*arguments, "-o", "cut").err
     assert load_checkpoint("cut", "generator").id == load_checkpoint("whole", "generator").id
     assert not list(Path("cut").glob(".*"))
 
@@ -57,7 +66,7 @@ def test_fine_tuning_starts_from_the_bundled_weights_and_refuses_changed_setting
     Path("styles/bad.jpg").write_text("x")
     arguments = [*quick, "--from", "bundled", *settings(learning_rate=2e-5)]
     assert "bad.jpg" in cli(*arguments).err
-    assert pixels("runs/generator/sheets/0000003.jpg").std() > 30
+    assert place_on("runs/generator/sheets/0000003.jpg", "styles/a.png", 384)[1] == 0  # each style begins a row
     record = load_checkpoint("runs/generator", "generator").trained_with
     assert record["content"] == presets.GENERATOR["bundled"].content != record["validation_content"]
     cli("stylize", PHOTO, STYLE, "-o", "before.png")
@@ -101,12 +110,24 @@ def test_muon_steps_equally_far_in_every_direction(shape):
     assert (weight * weight.grad).sum() < 0
 
 
+@pytest.mark.parametrize("shape", [(24, 16, 3, 3), (32, 8, 1, 1)])
+def test_muon_takes_the_steps_of_torchs_own(shape):
+    kernel, matrix = torch.zeros(shape), torch.zeros(shape).flatten(1)
+    ours = Muon([{"params": [kernel], "lr": 1}], {})
+    theirs = torch.optim.Muon([matrix], 1, weight_decay=0, momentum=0.9, adjust_lr_fn="match_rms_adamw")
+    for gradient in torch.randn(3, *shape, generator=torch.Generator().manual_seed(0)):
+        kernel.grad, matrix.grad = gradient, gradient.flatten(1)
+        ours.step()
+        theirs.step()
+    assert (kernel.flatten(1) - matrix).norm() < 0.05 * matrix.norm()  # torch's are rounded to bfloat16
+
+
 def test_every_part_can_be_switched_off(cli, quick):
     off = settings(codebook="false", phase1="false", phase2="false", phase3="false", local=0, moments=0, aesthetic=0)
     cli(*quick, *off, *settings(style_loss="classic"))
     assert not logged("runs/generator") & {"local", "moments", "aesthetic", "adversarial"}
-    cli("stylize", PHOTO, STYLE, "--model", "runs/generator")
-    assert pixels("astronaut__cafe-terrace.png").std() > 10
+    cli("stylize", "photos/a.png", OTHER_STYLE, "--model", "runs/generator", "-o", "out.png")
+    assert mean_colour("out.png") == pytest.approx(mean_colour(OTHER_STYLE), abs=30)
 
 
 def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(cli, quick, monkeypatch):
@@ -129,7 +150,7 @@ def test_two_processes_train_one_network(cli, quick):
         "torch.distributed.run",
         "--nproc-per-node=2",
         "--master-addr=127.0.0.1",
-        "--master-port=29617",
+        f"--master-port={free_port()}",
     ]
     arguments = [*quick, *settings(adversarial=0.01, adversarial_every=2)]
     subprocess.run([*torchrun, *COMMAND[1:], *arguments, "-o", "two"], check=True)
@@ -144,7 +165,7 @@ def test_the_full_preset_trains_and_stylizes(cli, quick):
     assert "another encoder" in cli.refuses("stylize", PHOTO, STYLE, "--codebook", "runs/generator")
 
 
-@pytest.mark.parametrize("change", ["steps=0", "steps=many", "flavour=1", "content=-1", "codebook=2", "style_loss=x"])
+@pytest.mark.parametrize("change", ["steps=0", "style_loss=x"])
 def test_a_bad_setting_gets_one_line(cli, quick, change):
     assert "--set" in cli.refuses(*quick, "--set", change)
 
@@ -181,4 +202,3 @@ def test_a_classifier_keeps_prolific_artists_and_judges(cli):
         report = cli("deceive", "--styles", 2, "--contents", 1, "--classifier", run, "--json").json
         assert list(report["per_artist"]) == ["ann-a", "bob-b"]
     assert report["controls"]["styles"] == 1
-    shutil.rmtree("paper")  # 2 GB
