@@ -41,10 +41,8 @@ def _signature(path: Path) -> _Signature:
 
 def _originals(paths: list[Path], signatures: dict[Path, _Signature]) -> dict[Path, Path]:
     """For each of an artist's files, the first with its title or its picture. Dumps file a work under each movement."""
-    bits, aspects = (
-        as_bits(signatures[path].digest for path in paths),
-        np.array([signatures[path].aspect for path in paths]),
-    )
+    bits = as_bits(signatures[path].digest for path in paths)
+    aspects = np.array([signatures[path].aspect for path in paths])
     titles = np.array([folded(path.stem) for path in paths])
     originals: dict[Path, Path] = {}
     for path, title in zip(paths, titles, strict=True):

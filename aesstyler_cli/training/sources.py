@@ -54,7 +54,7 @@ class Sources:
         stored = stored_settings(run.folder)
         if self.start in (None, "bundled") and not self.encoder:
             # A run's state holds all but the encoder, which is the one that was bundled when it began.
-            if stored and (former := bundled_encoder(id=stored["encoder_id"])):
+            if stored.get("encoder") == encoder and (former := bundled_encoder(id=stored["encoder_id"])):
                 return Start(former, id=stored["start_id"] if self.start else None)
             if not self.start and (bundled := bundled_encoder(name=encoder)):
                 return Start(bundled)
