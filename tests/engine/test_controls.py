@@ -28,7 +28,9 @@ def test_strength_grows_smoothly_from_the_photo(stylizer):
     distances = [difference(result, photo) for result in results]
     assert distances[0] == 0
     assert distances == sorted(set(distances))
-    assert max(difference(a, b) for a, b in pairwise(results)) < distances[5] / 3
+    assert max(difference(a, b) for a, b in pairwise(results[:6])) < distances[5] / 3
+    # Beyond 1 the painter chooses other patches, so single marks move, but the forms must not jump.
+    assert max(difference(a.reduce(8), b.reduce(8)) for a, b in pairwise(results[5:])) < distances[5] / 3
 
 
 def test_keep_color_keeps_the_chroma_and_paints_the_light(stylizer):

@@ -48,9 +48,9 @@ def test_vgg19_has_torchvisions_layers(tmp_path):
 
 def test_continued_patches_are_an_exact_copy():
     picture = torch.rand(1, 3, 96, 128)
-    cut = patches.cut(picture, torch.zeros(12, 16, 4), None)
+    extracted = patches.extract_patches(picture, torch.zeros(12, 16, 4), None)
     choice = torch.arange(12 * 16).view(12, 16)[2:9, 3:11]
-    torch.testing.assert_close(patches.lay_out(choice, cut), picture[..., 16:72, 24:88])
+    torch.testing.assert_close(patches.overlap_add(choice, extracted), picture[..., 16:72, 24:88])
 
 
 @pytest.mark.parametrize("phase", ["phase1", "phase2", "decoder"])
