@@ -21,6 +21,7 @@ RAW_SUFFIXES = {".dng", ".cr2", ".cr3", ".nef", ".nrw", ".arw", ".raf", ".orf", 
 
 _Tag = ExifTags.Base
 _RAW = "is a camera's RAW file; export it as JPEG or TIFF first"
+VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".mts", ".m2ts"}
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HEIF_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
 _END_OF_JPEG = b"\xff\xd9"
@@ -59,6 +60,8 @@ def decoded(source: Source) -> Iterator[Image.Image]:
     except Image.DecompressionBombError as error:
         raise InputError(f"{name}: is larger than PIL.Image.MAX_IMAGE_PIXELS allows in this program") from error
     except UnidentifiedImageError as error:
+        if Path(name).suffix.lower() in VIDEO_SUFFIXES:
+            raise InputError(f"{name}: is a video, and a picture is needed here") from error
         raise InputError(f"{name}: is not a picture, or is damaged") from error
     except MemoryError as error:
         raise InputError(f"{name}: there is not enough memory to read it") from error

@@ -9,11 +9,11 @@ from pathlib import Path
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io import kinds
 from aesstyler_cli.io.collections import find_pictures, without_figures
-from aesstyler_cli.io.decoding import RAW_SUFFIXES, Source
+from aesstyler_cli.io.decoding import RAW_SUFFIXES, VIDEO_SUFFIXES, Source
 from aesstyler_cli.io.files import file_identity
 from aesstyler_cli.io.pictures import SUFFIXES
 from aesstyler_cli.io.progress import Reporter
-from aesstyler_cli.io.video.formats import VIDEO_SUFFIXES, is_video
+from aesstyler_cli.io.video.formats import is_video
 
 PIPE, PIPE_NAME = Path("-"), "standard input"
 _DIGITS = 16  # of a digest: 64 bits, so that no two photos of any library share one

@@ -235,6 +235,23 @@ def test_what_is_left_of_a_video_can_be_painted(cli):
     assert played("a__cafe-terrace.mp4")[2] == pytest.approx(1000 * float(advice[1]))
 
 
+def test_what_comes_before_a_damaged_frame_can_be_painted(cli):
+    record("a.mp4", FRAMES * 3, set_up=lambda video: setattr(video.cctx, "gop_size", 1))
+    with av.open("a.mp4") as container:
+        start, size = [(packet.pos, packet.size) for packet in container.demux(video=0)][20]
+    with Path("a.mp4").open("r+b") as file:
+        file.seek(start + size // 2)
+        file.write(bytes(size // 4))
+    assert cli.refuses("stylize", "a.mp4", *UNPAINTED).endswith("damaged at 2.0 s; --end 2 paints what is there")
+    cli("stylize", "a.mp4", *UNPAINTED, "--end", 2)
+    assert len(played("a__cafe-terrace.mp4")[0]) == 20
+
+
+def test_a_video_in_a_pictures_place_is_not_called_damaged(cli):
+    for command in (("stylize", PHOTO), ("score",)):
+        assert cli.refuses(*command, record("a.mp4")).endswith("a.mp4: is a video, and a picture is needed here")
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no way to send Ctrl-C to one process")
 def test_ctrl_c_leaves_no_file(cli):
     record("a.mp4", FRAMES * 200)

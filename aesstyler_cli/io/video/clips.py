@@ -42,6 +42,11 @@ class Excerpt:
         """Timed from the excerpt's beginning."""
         return Frame(image, max(start, self.start) - self.start, min(end, self.end) - self.start)
 
+    def advice(self, intact: float) -> str:
+        """How to paint the first `intact` seconds of a damaged clip, if the excerpt has any of them."""
+        end = math.floor(10 * intact) / 10
+        return f"; --end {end:g} paints what is there" if end > self.start else ""
+
     def past_the_end(self, name: object, length: float) -> InputError:
         return InputError(f"{name}: ends at {length:.2f} s, before --start")
 

@@ -1,6 +1,5 @@
 """Opening a video file, and reading through its packets, which is quick, to see that it is whole."""
 
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,9 +57,8 @@ def count_frames(path: Path, excerpt: Excerpt) -> int:
             count += packet.stream is video and excerpt.shows(start, end)
         stated = (container.duration or 0) / av.time_base - max(0, zero)
     if (damaged or reached < stated - _SHORTFALL) and excerpt.end > reached:
-        usable = math.floor(10 * (reached - _SHORTFALL)) / 10
-        hint = f"; --end {usable:g} paints what is there" if usable > excerpt.start else ""
-        raise InputError(f"{path}: is cut off or damaged after {max(0, reached):.1f} s{hint}")
+        advice = excerpt.advice(reached - _SHORTFALL)
+        raise InputError(f"{path}: is cut off or damaged after {max(0, reached):.1f} s{advice}")
     if excerpt.start >= reached:
         raise excerpt.past_the_end(path, reached)
     return count

@@ -4,9 +4,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from aesstyler_cli.io.decoding import Source
+from aesstyler_cli.io.decoding import VIDEO_SUFFIXES, Source
 
-VIDEO_SUFFIXES = {".mp4", ".m4v", ".mov", ".3gp", ".webm", ".mkv", ".avi", ".mts", ".m2ts"}
 CLIP_WRITERS = (".mp4", ".webm", ".gif", ".webp")
 _ANIMATED = ("GIF", "WEBP", "PNG")  # the further pictures of a JPEG or a TIFF are not frames
 

@@ -66,7 +66,7 @@ def _frames(path: Path, excerpt: Excerpt) -> Iterator[Frame]:
                 break
             if excerpt.shows(start, end):
                 if frame.is_corrupt:
-                    raise InputError(f"{path}: is damaged at {start:.1f} s")
+                    raise InputError(f"{path}: is damaged at {start:.1f} s{excerpt.advice(start)}")
                 image = _picture(frame, stream, converter)
                 size = size or image.size  # recordings of calls change size as they go
                 yield excerpt.frame(resize(image, size), start, end)
