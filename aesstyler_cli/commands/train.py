@@ -10,6 +10,7 @@ from aesstyler_cli.commands import options
 from aesstyler_cli.commands.terminal import Terminal, print_json, print_table, say
 from aesstyler_cli.commands.usage import Command, Group
 from aesstyler_cli.training import presets
+from aesstyler_cli.training.baseline_presets import BaselineRecipe
 
 if TYPE_CHECKING:
     from aesstyler_cli.training.loop import Job, Run
@@ -48,7 +49,11 @@ def generator(
     styles: Styles,
     out: Out = Path("runs/generator"),
     preset: Annotated[
-        str, Option(help="bundled (the painter), collage (release 0.2's) or full (the papers' scale, for a GPU).")
+        str,
+        Option(
+            help="bundled (the painter), collage (release 0.2's), full (the papers' scale, for a GPU), "
+            "or a small version of another method: adain, magenta, linear or sanet."
+        ),
     ] = "bundled",
     changes: Changes = None,
     start: Annotated[
@@ -67,6 +72,7 @@ def generator(
     device: options.Device = None,
 ) -> None:
     """Train the generator that `stylize` paints with."""
+    from aesstyler_cli.training.baseline import BaselineJob
     from aesstyler_cli.training.collage import CollageJob
     from aesstyler_cli.training.painter import PainterJob
     from aesstyler_cli.training.sources import Sources
@@ -74,7 +80,8 @@ def generator(
     _check(out, "generator", force, start, encoder)
     sources = Sources(start, encoder, scorer, codebook, vgg)
     recipe = sources.recipe(preset, changes or [], out)
-    job: Callable[..., Job] = CollageJob if isinstance(recipe, presets.CollageRecipe) else PainterJob
+    jobs = {presets.PainterRecipe: PainterJob, presets.CollageRecipe: CollageJob, BaselineRecipe: BaselineJob}
+    job: Callable[..., Job] = jobs[type(recipe)]
     _train(lambda run: job(recipe, run, contents, styles, sources), out, device, save_seconds, as_json)
 
 

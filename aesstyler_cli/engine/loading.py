@@ -8,14 +8,15 @@ from aesstyler_cli.engine.devices import to_device
 from aesstyler_cli.engine.retrieval import Retriever
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import BUNDLED, Checkpoint, Weights, load_checkpoint
+from aesstyler_cli.models.baselines.generator import BaselineGenerator
 from aesstyler_cli.models.codebook import Codebook
 from aesstyler_cli.models.collage.generator import CollageGenerator
 from aesstyler_cli.models.encoder import ENCODERS, Encoder
 from aesstyler_cli.models.painter.generator import Painter
 from aesstyler_cli.models.tanet import APNet, TANet
 
-Generator = Painter | CollageGenerator
-GENERATORS: dict[str, Any] = {network.name: network for network in (Painter, CollageGenerator)}
+Generator = Painter | CollageGenerator | BaselineGenerator
+GENERATORS: dict[str, Any] = {network.name: network for network in (Painter, CollageGenerator, BaselineGenerator)}
 _BUNDLED_ENCODERS = ("encoder-slim.safetensors", "generator.safetensors")
 
 

@@ -14,7 +14,7 @@ R = TypeVar("R", bound=Recipe)
 
 # Any other number may be 0, which switches something off.
 _POSITIVE = {"steps", "batch", "learning_rate", "clip", "loss_size", "side", "keys", "reuse", "repeats", "judged"}
-_POSITIVE |= {"adversarial_every", "aesthetic_every"}
+_POSITIVE |= {"adversarial_every", "aesthetic_every", "crops"}
 
 
 def with_settings(recipe: R, settings: Mapping[str, Any]) -> R:

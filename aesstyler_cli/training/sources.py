@@ -13,10 +13,12 @@ from aesstyler_cli.engine.scorer import Scorer
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.checkpoints import Checkpoint, Weights, load_checkpoint, save_checkpoint
 from aesstyler_cli.training import presets
+from aesstyler_cli.training.baseline_presets import BASELINES, BaselineRecipe
 from aesstyler_cli.training.loop import Run
 from aesstyler_cli.training.settings import choose, with_settings
 from aesstyler_cli.training.state import stored_settings
 
+PaintingRecipe = presets.GeneratorRecipe | BaselineRecipe
 _PRESET_FOR_ENCODER = {"pyramid": "bundled", "slim": "collage", "vgg": "full"}
 
 
@@ -40,15 +42,21 @@ class Sources:
             return load_checkpoint(None if self.start == "bundled" else self.start, "generator")
         return load_checkpoint(self.encoder, "encoder", "generator") if self.encoder else None
 
-    def recipe(self, preset: str, changes: Sequence[str], folder: Path) -> presets.GeneratorRecipe:
+    def recipe(self, preset: str, changes: Sequence[str], folder: Path) -> PaintingRecipe:
         """The default preset follows the named weights' encoder, and fine-tuning keeps their architecture."""
         stored, named, table = stored_settings(folder), self._named(), dict(presets.GENERATOR)
+        tuned = named.architecture if named and self.start else {}
+        if preset == "bundled":  # a baseline is resumed or fine-tuned as the method that it is
+            preset = stored.get("method") or tuned.get("method") or preset
+        if preset in BASELINES:
+            widths = {"widths": tuned["widths"]} if "method" in tuned else {}
+            return choose({preset: with_settings(BASELINES[preset], widths)}, preset, changes, stored)
         encoder = stored.get("encoder") or (named.architecture["encoder"] if named else None)
         if encoder:
             table["bundled"] = table[_PRESET_FOR_ENCODER[encoder]]
         if named and self.start and preset in table and table[preset].encoder == named.architecture["encoder"]:
             table[preset] = with_settings(table[preset], named.architecture)
-        return choose(table, preset, changes, stored)
+        return choose(table | BASELINES, preset, changes, stored)
 
     def starting_point(self, encoder: str, run: Run) -> Start:
         stored = stored_settings(run.folder)
