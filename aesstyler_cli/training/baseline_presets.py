@@ -29,7 +29,7 @@ class BaselineRecipe(Recipe):
 
 BASELINES = {
     "adain": BaselineRecipe(method="adain", balanced=6.0, classic=0.45),
-    "magenta": BaselineRecipe(method="magenta", balanced=3.0, classic=0.33),
+    "magenta": BaselineRecipe(method="magenta", balanced=3.0, classic=0.27),
     "linear": BaselineRecipe(method="linear", balanced=1.8, classic=0.22),
-    "sanet": BaselineRecipe(method="sanet", balanced=2.0, classic=0.24),
+    "sanet": BaselineRecipe(method="sanet", balanced=2.0, classic=0.19),
 }
