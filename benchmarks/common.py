@@ -12,6 +12,7 @@ from statistics import median
 
 from PIL import Image, ImageOps
 
+QUALITIES = ("fast", "fine", "best")
 COMMAND = [sys.executable, "-m", "aesstyler_cli"]
 EXAMPLES = Path(__file__).parent.parent / "examples"
 STYLE = EXAMPLES / "styles/road-to-tarascon.jpg"
@@ -19,17 +20,18 @@ Prepare = Callable[[Image.Image], Callable[[Image.Image], Image.Image]]
 
 
 def load(method: str) -> Prepare:
-    """`method` is "aesstyler", a run's folder, or a peer's MODULE:FUNCTION.
+    """`method` is a quality, a run's folder, or a peer's MODULE:FUNCTION.
 
     A peer's function loads its model and returns `prepare`. `prepare(style)` returns `paint`, and
     `paint(content)` returns the result. All pictures are PIL images.
     """
-    if method != "aesstyler" and not Path(method).exists():
+    if method not in QUALITIES and not Path(method).exists():
         return pkgutil.resolve_name(method)()
     from aesstyler_cli import Stylizer
 
-    stylizer = Stylizer(None if method == "aesstyler" else method, device="cpu")
-    return lambda style: partial(stylizer.stylize, style=stylizer.prepare(style))
+    stylizer = Stylizer(None if method in QUALITIES else method, device="cpu")
+    quality = method if method in QUALITIES else "fine"
+    return lambda style: partial(stylizer.stylize, style=stylizer.prepare(style), quality=quality)
 
 
 def photo(path: Path, size: tuple[int, int]) -> Image.Image:

@@ -25,7 +25,7 @@ from aesstyler_cli.io.pictures import read_picture
 FEW, MANY = 10, 100
 NETWORKS = {
     "score": ["engine.scorer.Scorer.score_squashed"],
-    "build-codebook": ["models.tanet.TANet.forward", "models.encoder.SlimEncoder.forward"],
+    "build-codebook": ["models.tanet.TANet.forward", "models.encoder.PyramidEncoder.forward"],
     "deceive": ["engine.stylizer.Stylizer.stylize", "evaluation.classifier.ArtistClassifier.attribute"],
     "evaluate": ["evaluation.evaluator.Evaluator.measure"],
 }
@@ -83,7 +83,7 @@ def main(photos: Path, artworks: Path, scratch: Path) -> None:
         spare = between(spans([f"aesstyler_cli.{method}" for method in methods], *many)) / MANY
         low, high = (process(*COMMAND, *own)[1] for own in (few, many))
         print(f"{command}: {1000 * spare:.1f} ms a picture, decoding included; {low:.2f} GB, then {high:.2f} GB")
-    passes = ["aesstyler_cli.training.generator.GeneratorJob.forward", "torch.Tensor.backward"]
+    passes = ["aesstyler_cli.training.painter.PainterJob.forward", "torch.Tensor.backward"]
     calls = spans(
         passes, "train", "generator", scratch / str(MANY), artworks, "-o", scratch / "run", "--set", "steps=61"
     )

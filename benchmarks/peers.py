@@ -10,16 +10,14 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from common import STYLE, load, medians, photo, process
+from common import QUALITIES, STYLE, load, medians, photo, process
 from PIL import Image
 
 UHD = (3840, 2160)
 
 
 def report(work: str, values: dict[str, float], unit: str = "s") -> None:
-    ours = values.pop("aesstyler")
-    others = "".join(f"; {name} {value:.3f} {unit} ({value / ours:.2f}x)" for name, value in values.items())
-    print(f"{work}: {ours:.3f} {unit}{others}", flush=True)
+    print(f"{work}:", "; ".join(f"{name} {value:.3f} {unit}" for name, value in values.items()), flush=True)
 
 
 def limits(content: Image.Image, style: Image.Image) -> None:
@@ -29,7 +27,7 @@ def limits(content: Image.Image, style: Image.Image) -> None:
 
     from aesstyler_cli import Stylizer
 
-    paint = load("aesstyler")(style)
+    paint = load("fine")(style)
     with FlopCounterMode(display=False) as counter:
         paint(content.resize((512, 512)))
     conv = torch.nn.Conv2d(128, 128, 3, padding=1).to(memory_format=torch.channels_last).requires_grad_(False)
@@ -40,8 +38,8 @@ def limits(content: Image.Image, style: Image.Image) -> None:
     if torch.cuda.is_available():
         stylizer = Stylizer(device="cuda")
         works = {
-            str(size): partial(stylizer.stylize, content.resize(size), stylizer.prepare(style))
-            for size in ((512, 512), UHD)
+            quality: partial(stylizer.stylize, content, stylizer.prepare(style), quality=quality)
+            for quality in QUALITIES
         }
         print(torch.cuda.get_device_name(), medians(works, 10))
 
@@ -57,11 +55,15 @@ def main() -> None:
     if options.once:
         load(options.once)(style)(photo(options.photo, UHD))
         return
-    large = ["aesstyler", *options.large_peer]
+    large = ["fast", "fine", *options.large_peer]
     methods = {name: load(name) for name in (*large, *options.peer)}
+    report(
+        "512 x 512, style prepared",
+        medians({"best": partial(load("best")(style), photo(options.photo, (512, 512)))}, 3),
+    )
     small = photo(options.photo, (512, 512))
-    report("512 x 512, new style", medians({n: lambda m=m: m(style)(small) for n, m in methods.items()}, 25))
-    for size, names, repeats in (((512, 512), methods, 25), ((1920, 1080), methods, 10), (UHD, large, 3)):
+    report("512 x 512, new style", medians({n: lambda m=m: m(style)(small) for n, m in methods.items()}, 15))
+    for size, names, repeats in (((512, 512), methods, 20), ((1920, 1080), methods, 5), (UHD, large, 3)):
         content = photo(options.photo, size)
         works = {name: partial(methods[name](style), content) for name in names}
         report(f"{size[0]} x {size[1]}, style prepared", medians(works, repeats))

@@ -1,9 +1,10 @@
-"""A second opinion on beauty, from a scorer that no part of training uses: a ridge regression on ResNet-50.
+"""A second opinion on beauty, from a scorer that no part of training uses: a ridge regression on ConvNeXt.
 
     python benchmarks/quality.py RATINGS PHOTOS ARTWORKS RESULTS...
 
-Each folder of RESULTS is one method's, as for `aesstyler evaluate`, which measures everything else. ResNet-50
-computes in bfloat16 where the hardware has it.
+Each folder of RESULTS is one method's, as for `aesstyler evaluate`, which measures everything else. Scores are in
+standard deviations of people's ratings, and each is also given as a paired difference from the first method's.
+ConvNeXt computes in bfloat16 where the hardware has it.
 """
 
 import argparse
@@ -25,12 +26,14 @@ from aesstyler_cli.io.ratings import read_ratings
 from aesstyler_cli.models.layers import imagenet_normalise
 from aesstyler_cli.training.scorer import ridge
 
+BACKBONE = "convnext_tiny.in12k_ft_in1k"
+AVERAGE, DEVIATION = 0.5, 0.1  # of ratings, as `read_ratings` scales them
 DEVICE = choose_device()
 
 
 class SecondScorer:
     def __init__(self, rated: Path) -> None:
-        self.network = to_device(timm.create_model("resnet50.a1_in1k", pretrained=True, num_classes=0).eval(), DEVICE)
+        self.network = to_device(timm.create_model(BACKBONE, pretrained=True, num_classes=0).eval(), DEVICE)
         self.features = cache(self._features)
         fit, test = ([rating for rating in read_ratings(rated) if rating.test == wanted] for wanted in (False, True))
         self.known = torch.cat([self.features(rating.path) for rating in fit])
@@ -40,12 +43,13 @@ class SecondScorer:
 
     def _features(self, path: Path) -> torch.Tensor:
         with mixed_precision(DEVICE):
-            return self.network(imagenet_normalise(to_tensor([squash(read_opaque(path))], DEVICE))).float().cpu().sqrt()
+            return self.network(imagenet_normalise(to_tensor([squash(read_opaque(path))], DEVICE))).float().cpu()
 
     def scores(self, paths: list[Path]) -> list[float]:
         mean, deviation = self.known.mean(0), self.known.std(0) + 1e-3
         features = torch.cat([self.features(path) for path in paths])
-        return ridge((self.known - mean) / deviation, self.ratings, (features - mean) / deviation).tolist()
+        scores = ridge((self.known - mean) / deviation, self.ratings, (features - mean) / deviation)
+        return ((scores - AVERAGE) / DEVIATION).tolist()
 
 
 @torch.inference_mode()
@@ -60,10 +64,15 @@ def main() -> None:
     rows["Untouched photos"] = [pairs.contents[pair.content] for pair in pairs.results]
     rows["Artworks"] = [pairs.styles[pair.style] for pair in pairs.results]
     scorer = SecondScorer(options.ratings)
-    for name, paths in rows.items():
-        scores = scorer.scores(paths)
-        interval = mean_interval(scores, list(zip(*pairs.results, strict=True)))
-        print(f"{name}: {fmean(scores):.3f}", "[{:.3f}, {:.3f}]".format(*interval) if interval else "", flush=True)
+    scores = {name: scorer.scores(paths) for name, paths in rows.items()}
+
+    def estimate(values: list[float]) -> str:
+        interval = mean_interval(values, list(zip(*pairs.results, strict=True)))
+        return f"{fmean(values):+.3f}" + (" [{:+.3f}, {:+.3f}]".format(*interval) if interval else "")
+
+    for name, own in scores.items():
+        gaps = [ours - first for ours, first in zip(own, scores[pairs.methods[0]], strict=True)]
+        print(f"{name}: {estimate(own)}; less {pairs.methods[0]}'s: {estimate(gaps)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -76,6 +76,7 @@ def stylize(
     refine: Annotated[
         int, Option(help="Further steps of descent, such as 30; on --vgg, if it is given.", rich_help_panel=_LOOK)
     ] = 0,
+    aesthetic: Annotated[float, Option(help="How far beauty may move the style: 0 to 2.", rich_help_panel=_LOOK)] = 1.0,
     seed: Annotated[int, Option(help="Another seed arranges the marks otherwise.", rich_help_panel=_LOOK)] = 0,
     faces: Annotated[bool, Option(help="Find faces, and keep their features.", rich_help_panel=_LOOK)] = True,
     start: Annotated[
@@ -129,6 +130,7 @@ def stylize(
         "weights": _numbers(weights),
         "invert_mask": invert_mask,
         "refine": refine,
+        "aesthetic": aesthetic,
         "seed": seed,
         "faces": faces,
         **({} if quality is None else {"quality": quality}),

@@ -20,6 +20,7 @@ class PaintOptions:
 
     quality: str = "fine"  # fast, fine or best
     strength: float = 1.0  # 0 is the photo, and 2 the boldest
+    aesthetic: float = 1.0  # how far aesthetic guidance goes: 0 leaves the style as it is, and 2 is the most
     keep_color: bool = False  # keep the photo's colours
     style_scale: float | None = None  # the size of marks; by default 1, or that of a prepared style
     size: int | None = None  # the result's long side
@@ -39,6 +40,7 @@ class PaintOptions:
             raise InputError(f"the quality must be fast, fine or best, not {self.quality!r}")
         check_style_scale(self.style_scale)
         check_range("the strength", self.strength, 0, 2)
+        check_range("the aesthetic guidance", self.aesthetic, 0, 2)
         check_range("the size", 1 if self.size is None else self.size, 1, 65_500)
         check_range("the number of refining steps", self.refine, 0, 10_000)
         if not 0 <= index(self.seed) < 2**32:  # torch's generator reads no more bits

@@ -78,8 +78,9 @@ class Stylizer:
     ) -> Image.Image:
         """Paint `content`. The result has its size, its DPI and its transparency.
 
-        `controls` are the fields of `PaintOptions`: quality, strength, keep_color, style_scale, size, weights, refine,
-        invert_mask, seed and faces. With a list of styles, `weights` and `mask` give each one's weight and region.
+        `controls` are the fields of `PaintOptions`: quality, strength, aesthetic, keep_color, style_scale, size,
+        weights, refine, invert_mask, seed and faces. With a list of styles, `weights` and `mask` give each one's weight
+        and region.
         """
         options = PaintOptions(**controls)
         photo = _sized(read_picture(content), options.size)
@@ -114,6 +115,7 @@ class Stylizer:
         request = Request(
             quality=options.quality,
             strength=options.strength,
+            aesthetic=options.aesthetic,
             seed=int(options.seed),
             refine=options.refine,
             vgg=vgg,

@@ -43,9 +43,9 @@ def linear_transport(source: ColourStats, target: ColourStats, target_floor: flo
 
 
 def map_colours(picture: Tensor, matrix: Tensor, shift: Tensor | None = None) -> Tensor:
-    """`matrix @ colour + shift` at each pixel of `[1,3,H,W]`, never in a lower precision."""
-    matrix, pixels = matrix.to(picture.dtype).to(picture.device), picture[0].flatten(1)
+    """`matrix @ colour + shift` at each pixel of `[B,3,H,W]`, never in a lower precision. Pictures may share them."""
+    matrix, pixels = matrix.to(picture.dtype).to(picture.device).expand(len(picture), 3, 3), picture.flatten(2)
     with torch.autocast(picture.device.type, enabled=False):
         if shift is None:
-            return (matrix @ pixels).view(picture.shape)
-        return torch.addmm(shift.to(picture.dtype).to(picture.device)[:, None], matrix, pixels).view(picture.shape)
+            return torch.bmm(matrix, pixels).view(picture.shape)
+        return torch.baddbmm(shift.to(picture.dtype).to(picture.device)[..., None], matrix, pixels).view(picture.shape)

@@ -11,8 +11,8 @@ class PyramidEncoder(nn.Module):
     """The painter's. It predicts the leading principal components of four VGG-16 layers, for a 20th of the work."""
 
     layers = ("relu1_2", "relu2_2", "relu3_2", "relu4_1")
-    widths: tuple[int, ...] = (16, 32, 48, 96)
-    strides = (2, 4, 4, 8)
+    widths: tuple[int, ...] = (16, 32, 64, 96)
+    strides = (2, 4, 8, 8)
 
     def __init__(self) -> None:
         super().__init__()
@@ -25,21 +25,21 @@ class PyramidEncoder(nn.Module):
         self.stages = nn.ModuleList(
             [
                 nn.Sequential(conv(3, 16, padding=0), conv(16, 32, stride=2, padding=0)),
-                nn.Sequential(conv(32, 32), nn.AvgPool2d(2), conv(32, 64)),
-                conv(64, 64),
-                nn.Sequential(nn.AvgPool2d(2), conv(64, 128), conv(128, 96)),
+                nn.Sequential(conv(32, 32), nn.AvgPool2d(2), conv(32, 48)),
+                nn.Sequential(conv(48, 64), nn.AvgPool2d(2), conv(64, 96)),
+                conv(96, 128),
             ]
         )
-        self.heads = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in zip((32, 64, 64, 96), self.widths, strict=True))
+        self.heads = nn.ModuleList(nn.Conv2d(a, b, 1) for a, b in zip((32, 48, 96, 128), self.widths, strict=True))
 
     def forward(self, picture: Tensor) -> list[Tensor]:
         return _run_stages(self, F.pad(picture, (2, 2, 2, 2), "replicate"))  # zeros would read as a frame
 
     @classmethod
     def teacher(cls, vgg: VGG, picture: Tensor) -> list[Tensor]:
-        """What it learns the components of. The root lets faint grain count beside strong edges."""
-        first, second, *deeper = ((level + 1).sqrt() for level in vgg(picture, cls.layers).values())
-        return [F.avg_pool2d(first, 2), F.avg_pool2d(second, 2), *deeper]
+        """What it learns the components of. Strong edges own them, which is right: projection brings the grain."""
+        *shallow, deepest = vgg(picture, cls.layers).values()
+        return [*(F.avg_pool2d(level, 2) for level in shallow), deepest]
 
 
 class SlimEncoder(nn.Module):

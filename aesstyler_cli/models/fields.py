@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 BLOCK = 2  # the side, in pixels, of the squares that votes are cast for
+_OWN = 3.0  # how much more a pixel's own cell counts than the next, along each axis; less would blur
 _SEARCH_BLOCK = 64  # keys whose best similarity is found at once
 _CHUNK = 512  # queries compared at a time, so that their similarities stay in the processor's cache
 
@@ -62,22 +63,32 @@ def continuations(field: Tensor, moves: list[tuple[int, int]], width: int, step:
     return [shifts[reach + y : reach + y + height, reach + x : reach + x + length] + identity for y, x in moves]
 
 
-def extract_blocks(atlas: Tensor) -> Tensor:
-    """`[1,C,H,W]` as `[HW, 4C]`: the block whose top left pixel each place is."""
-    padded = F.pad(atlas, (0, BLOCK - 1, 0, BLOCK - 1), "replicate")[0]
-    return padded.unfold(1, BLOCK, 1).unfold(2, BLOCK, 1).permute(1, 2, 0, 3, 4).flatten(2).flatten(0, 1)
+def pixel_table(atlas: Tensor) -> Tensor:
+    """`[1,C,H,W]` as `[HW,C+1]`. The last column is 1, and so sums the weights of votes."""
+    return F.pad(atlas[0].flatten(1).T, (0, 1), value=1).contiguous()
 
 
-def overlap_add(blocks: Tensor, field: Tensor, width: int, trust: Tensor | None = None, centre: float = 2) -> Tensor:
-    """The picture `[1,C,2h,2w]` that a field of blocks stands for. Each block is voted on by its 3 x 3 neighbours.
+def overlap_add(pixels: Tensor, field: Tensor, width: int, trust: Tensor | None = None) -> Tensor:
+    """The picture `[1,C,2h,2w]` that a field of blocks stands for. `pixels` are from `pixel_table`.
 
-    A vote counts by its cell's `trust`, and `centre` times more for each axis on which that cell is in line.
+    A pixel is voted on by the four cells nearest to it, each by its nearness and its `trust`, `[h,w]`.
     """
-    moves = [(y, x) for y in (-1, 0, 1) for x in (-1, 0, 1)]
-    votes = torch.stack(continuations(field, moves, width, BLOCK), 2).clamp_(0, len(blocks) - 1).view(-1, 9)
-    weights = blocks.new_tensor([centre ** move.count(0) for move in moves])
-    if trust is not None:
-        weights = F.unfold(F.pad(trust[None, None], (1, 1, 1, 1), "replicate"), 3)[0].T * weights
-    weights = (weights / weights.sum(-1, keepdim=True)).expand(votes.shape).contiguous()
-    voted = F.embedding_bag(votes, blocks, mode="sum", per_sample_weights=weights)
-    return F.pixel_shuffle(voted.view(1, *field.shape, -1).permute(0, 3, 1, 2), BLOCK).contiguous()
+    height, length = size = BLOCK * field.shape[0], BLOCK * field.shape[1]
+    rows, columns = (
+        (torch.arange(-1, side + 1, device=field.device) // BLOCK).clamp(0, side // BLOCK - 1) for side in size
+    )
+
+    def voters(cells: Tensor) -> Tensor:
+        spread = cells.index_select(1, columns).index_select(0, rows)
+        return torch.stack([spread[y : y + height, x : x + length] for y in (0, 2) for x in (0, 2)], 2)
+
+    shifts = (field - BLOCK * grid_offsets(field.shape, width, field.device)).int()
+    votes = voters(shifts).add_(grid_offsets(size, width, field.device).int()[..., None]).clamp_(0, len(pixels) - 1)
+    along = pixels.new_tensor(
+        [[1, _OWN], [_OWN, 1]]
+    )  # a block's first pixel has its own cell after it, and its second before
+    window = (along[:, None, :, None] * along[None, :, None, :]).flatten(2).repeat(1, length // BLOCK, 1)
+    weights = voters(torch.ones_like(field).float() if trust is None else trust).unflatten(0, (-1, BLOCK)).mul_(window)
+    voted = F.embedding_bag(votes.view(-1, 4), pixels, mode="sum", per_sample_weights=weights.view(-1, 4))
+    planes = voted.T.contiguous().view(1, -1, *size)
+    return planes[:, :-1] / planes[:, -1:]

@@ -94,11 +94,18 @@ def moment_loss(result: Tensor, style: Tensor) -> Tensor:
 def _sorted_colours(picture: Tensor) -> Tensor:
     """A picture's colours, sorted along seven directions: red, green, blue, grey and three hues."""
     directions = picture.new_tensor([*torch.eye(3).tolist(), [1, 1, 1], [1, 1, -2], [1, -2, 1], [-2, 1, 1]])
-    pixels = F.interpolate(picture, (64, 64), mode="nearest").flatten(2)
+    pixels = picture.flatten(2)
     return (F.normalize(directions, dim=1)[:, :, None] * pixels[:, None]).sum(2).sort(2).values
 
 
-def colour_loss(result: Tensor, style: Tensor) -> Tensor:
-    """The sliced Wasserstein distance between colours. VGG hardly notices when a result turns grey."""
+def sliced_distance(result: Tensor, style: Tensor, floor: float) -> Tensor:
+    """The sliced Wasserstein distance between the colours of two pictures, in the style's deviations."""
     ours, theirs = _sorted_colours(result), _sorted_colours(style)
-    return ((ours - theirs).abs().mean(2) / (theirs.std(2) + 0.03)).mean(1)
+    theirs = F.interpolate(theirs, ours.shape[2], mode="nearest-exact")
+    return ((ours - theirs).abs().mean(2) / (theirs.std(2) + floor)).mean(1)
+
+
+def colour_loss(result: Tensor, style: Tensor) -> Tensor:
+    """For pictures of any sizes. VGG hardly notices when a result turns grey."""
+    ours, theirs = (F.interpolate(picture, (64, 64), mode="nearest") for picture in (result, style))
+    return sliced_distance(ours, theirs, floor=0.03)

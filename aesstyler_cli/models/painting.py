@@ -49,6 +49,7 @@ class Content(NamedTuple):
 class Request:
     quality: str = "fine"
     strength: float = 1.0
+    aesthetic: float = 1.0
     seed: int = 0
     refine: int = 0
     vgg: VGG | None = None  # to refine on

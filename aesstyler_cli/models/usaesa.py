@@ -50,15 +50,18 @@ class AestheticGuidance(nn.Module):
         """Phase 1, at one of the five taps."""
         return self.phase1[tap](universal, aesthetic) if self._enhancing else aesthetic
 
-    def guidance(self, taps: Taps) -> tuple[Tensor, Tensor]:
-        """Fua, `[1,width,14,14]`, and how much each part of the style resembles the entry, `[1,1,28,28]`."""
-        enhanced = [*map(self.enhance, range(len(TAP_WIDTHS)), taps.universal, taps.aesthetic)]
-        merged = self.merge(torch.cat([resized(tap.float(), (14, 14)) for tap in enhanced], 1))
-        return merged, _entry_similarity(enhanced[0], taps.universal[0])
+    def enhanced(self, taps: Taps) -> list[Tensor]:
+        """Fua, tap by tap."""
+        return [*map(self.enhance, range(len(TAP_WIDTHS)), taps.universal, taps.aesthetic)]
+
+    def merged(self, enhanced: list[Tensor]) -> Tensor:
+        """Fua as one map, `[1,width,14,14]`."""
+        return self.merge(torch.cat([resized(tap.float(), (14, 14)) for tap in enhanced], 1))
 
 
 @torch.no_grad()
-def _entry_similarity(enhanced: Tensor, universal: Tensor) -> Tensor:
+def entry_similarity(enhanced: Tensor, universal: Tensor) -> Tensor:
+    """From the first taps of Fua and Fu: how much each part of the style resembles the entry, `[1,1,28,28]`."""
     ours, theirs = (F.normalize(to_tokens(instance_norm(tap)), dim=2) for tap in (enhanced, universal))
     return (ours @ theirs.mT).amax(2).float().view(1, 1, *enhanced.shape[2:])
 
@@ -94,7 +97,7 @@ class SpatialAttention(nn.Module):
         self.key.load_state_dict(self.query.state_dict())  # so that like attends to like from the first step
         self.value = nn.Linear(width, width)
 
-    def remember(self, style: Tensor, guided: Tensor) -> tuple[Tensor, Tensor]:
+    def project_keys_values(self, style: Tensor, guided: Tensor) -> tuple[Tensor, Tensor]:
         """The keys and values, which depend on the style alone."""
         keys = F.normalize(self.key(sampled(style, self.most_keys)), dim=2)
         return keys, self.value(sampled(guided, self.most_keys))

@@ -15,6 +15,7 @@ from aesstyler_cli.engine.styles import fit_style
 from aesstyler_cli.models.collage.generator import CollageGenerator, StyleFeatures, transfer_colour
 from aesstyler_cli.models.colour import colour_stats
 from aesstyler_cli.models.encoder import ENCODERS
+from aesstyler_cli.models.layers import for_tanet, resized
 from aesstyler_cli.training.collage_objective import LossTargets, Objective
 from aesstyler_cli.training.data import random_crop
 from aesstyler_cli.training.generator import GeneratorJob
@@ -100,7 +101,12 @@ class CollageJob(GeneratorJob):
             terms["content"] = terms["content"] * _BOLDNESS_RANGE**-boldness
         weighted = {name: getattr(recipe, name) * term.mean() for name, term in terms.items()}
         weighted["range"] = _RANGE * (raw - results).square().mean()
-        return weighted | self.judged_losses(step, results, [target.picture for target in targets], random)
+        if recipe.aesthetic and step % recipe.aesthetic_every == 0:
+            # Shrunk at random: shown its exact pixels, the generator learns a fine pattern that fools TANet.
+            shrunk = resized(results[: recipe.judged], tuple(round(side * random.uniform(0.45, 0.7)) for _ in range(2)))
+            ugliness = 1 - self.tanet(for_tanet(shrunk)).mean()
+            weighted["aesthetic"] = recipe.aesthetic * recipe.aesthetic_every * ugliness
+        return weighted | self.adversarial_losses(step, results, [target.picture for target in targets], random)
 
     def examine(self, photos: Tensor, style: Image.Image) -> tuple[Tensor, dict[str, Tensor]]:
         targets = [self._target(style, self.recipe.scales[0])] * len(photos)

@@ -11,7 +11,7 @@ from torch.func import functional_call
 from aesstyler_cli.engine.devices import to_device, to_image, to_tensor
 from aesstyler_cli.engine.scorer import Scorer
 from aesstyler_cli.models.discriminator import Discriminator, critic_loss
-from aesstyler_cli.models.layers import for_tanet, resized
+from aesstyler_cli.models.layers import for_tanet
 from aesstyler_cli.training.data import random_crop
 from aesstyler_cli.training.loop import Run
 from aesstyler_cli.training.painting import PaintingJob
@@ -37,17 +37,12 @@ class GeneratorJob(PaintingJob):
             groups.append({"params": list(self.discriminator.parameters()), "lr": 1e-4, "betas": (0.0, 0.9)})
         return groups
 
-    def judged_losses(
+    def adversarial_losses(
         self, step: int, results: Tensor, styles: Sequence[Tensor], random: np.random.Generator
     ) -> dict[str, Tensor]:
-        """The aesthetic and adversarial losses, weighted, on the steps that have them."""
+        """The discriminator's and the generator's, weighted, on the steps that have them."""
         recipe, weighted = self.recipe, {}
         judged, side = results[: recipe.judged], results.shape[2]
-        if recipe.aesthetic and step % recipe.aesthetic_every == 0:
-            # Shrunk at random: shown its exact pixels, the generator learns a fine pattern that fools TANet.
-            shrunk = resized(judged, tuple(round(side * random.uniform(0.45, 0.7)) for _ in range(2)))
-            ugliness = 1 - self.tanet(for_tanet(shrunk)).mean()
-            weighted["aesthetic"] = recipe.aesthetic * recipe.aesthetic_every * ugliness
         if self.discriminator and (step + 2) % recipe.adversarial_every == 0:
             real = [random_crop(to_image(one), side, min(one.shape[2:]), random) for one in styles[: recipe.judged]]
             weighted["critic"] = critic_loss(self.discriminator, to_tensor(real, self.run.device), judged.detach())

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from aesstyler_cli.models.painter.loss_weights import LossWeights
+
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
@@ -64,18 +66,15 @@ class GeneratorRecipe(Recipe):
 
 
 @dataclass(frozen=True, kw_only=True)
-class PainterRecipe(GeneratorRecipe):
+class PainterRecipe(LossWeights, GeneratorRecipe):
     encoder: str = "pyramid"
     widths: tuple[int, ...] = (16, 32, 64, 96)
-    style: float = 0.9
-    moments: float = 0.5
-    colour: float = 0.1
-    local: float = 1.5
-    content: float = 1.9
-    likeness: float = 1.0  # holds the underpainting's own pixels where the content weight is high, as on faces
-    aesthetic: float = 0.1
-    aesthetic_every: int = 16
-    vgg_from: float = 1.0  # the share of the steps after which the losses are on VGG-16's features, not the encoder's
+    loss_size: int = 96
+    reuse: int = 6
+    repeats: int = 4  # how many steps a batch serves
+    aesthetic: float = 1.0  # all the losses of aesthetic guidance, on one whole painting a time
+    aesthetic_every: int = 2
+    aesthetic_from: float = 0.6  # the share of the steps after which the decoder paints well enough to train guidance
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,7 +112,7 @@ CLASSIFIER = {
     "paper": ClassifierRecipe(steps=20_000, batch=64, learning_rate=1e-4, all_layers=True),
 }
 GENERATOR: dict[str, GeneratorRecipe] = {
-    "bundled": PainterRecipe(steps=11_000, batch=2, learning_rate=8e-4, muon=1.5e-3, vgg_from=0.3),
+    "bundled": PainterRecipe(steps=19_200, batch=4, learning_rate=8e-4, muon=1.7e-3),
     "collage": CollageRecipe(
         steps=3600,
         batch=2,

@@ -27,13 +27,14 @@ class State:
     ) -> None:
         self.path = folder / RUN_STATE
         self.moments = {p: o.state[p] for o in optimisers for group in o.param_groups for p in group["params"]}
+        # These include any that no optimiser moves, such as a copy of the network as it was.
         self.parameters = {name: value for name, value in job.named_parameters() if value.requires_grad}
         self.settings = as_stored(settings)
 
     def save(self, step: int) -> None:
         tensors = {f"{name}/value": value.data for name, value in self.parameters.items()}
         for name, value in self.parameters.items():
-            tensors |= {f"{name}/{part}": moment for part, moment in self.moments[value].items()}
+            tensors |= {f"{name}/{part}": moment for part, moment in self.moments.get(value, {}).items()}
         save_checkpoint(self.path, "run", tensors, {}, {"step": step, "settings": self.settings}, half=False)
 
     def restore(self) -> int:

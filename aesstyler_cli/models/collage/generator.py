@@ -17,7 +17,14 @@ from aesstyler_cli.models.colour import ColourStats, colour_stats, linear_transp
 from aesstyler_cli.models.encoder import ENCODERS
 from aesstyler_cli.models.layers import channels_last, instance_norm, resized, statistics, to_tokens
 from aesstyler_cli.models.painting import Content, Memo, Request
-from aesstyler_cli.models.usaesa import AestheticGuidance, ChannelAttention, SpatialAttention, Taps, joined
+from aesstyler_cli.models.usaesa import (
+    AestheticGuidance,
+    ChannelAttention,
+    SpatialAttention,
+    Taps,
+    entry_similarity,
+    joined,
+)
 
 _RIM = 8  # pixels mirrored around a photo and cut off again, which hide the convolutions' padding
 _MARGIN = 32  # further pixels for the decoder, which learns to paint a stripe where it sees that padding
@@ -110,12 +117,13 @@ class CollageGenerator(AestheticGuidance):
         """Phases 1 and 2, and the style's side of phase 3."""
         guided, aesthetic_bias = list(style.levels), torch.zeros_like(style.patches.allowed)
         if self.architecture.phase2:
-            enhanced, similarity = self.guidance(style.taps)  # Fua
+            taps = self.enhanced(style.taps)
+            enhanced, similarity = self.merged(taps), entry_similarity(taps[0], style.taps.universal[0])  # Fua
             aesthetic_bias = _AESTHETIC_BIAS * instance_norm(resized(similarity, style.patches.grid)).flatten()
             for level, guide in zip(self.attended, self.phase2, strict=True):
                 guided[level] = guide(enhanced, guided[level])  # Fas
         keys_values = [
-            attention.remember(joined(style.levels[: level + 1]), guided[level])  # type: ignore[operator]
+            attention.project_keys_values(joined(style.levels[: level + 1]), guided[level])  # type: ignore[operator]
             for level, attention in zip(self.attended, self.phase3, strict=True)
         ]
         cells = guided[_PATCH_LEVEL][0].permute(1, 2, 0).flatten(0, 1)

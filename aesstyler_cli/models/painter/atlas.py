@@ -20,9 +20,13 @@ class Atlas(NamedTuple):
 
 
 def build_atlas(style: Tensor, opacity: Tensor | None, scale: float, turned: bool) -> Atlas:
-    size = tuple(round(round(side / MULTIPLE) * MULTIPLE * scale) for side in style.shape[2:])
     visible = torch.ones_like(style[:, :1]) if opacity is None else opacity
-    whole = resized(torch.cat([style, visible / (visible.max() + 1e-9)], 1), size)
+    whole = torch.cat([style, visible / (visible.max() + 1e-9)], 1)
+    for axis in (2, 3):  # cut, since resampling would soften the grain
+        spare = whole.shape[axis] % MULTIPLE
+        whole = whole.narrow(axis, spare // 2, whole.shape[axis] - spare)
+    size = tuple(round(side * scale) for side in whole.shape[2:])
+    whole = resized(whole, size)
     short, along = min(size), 3 if size[1] >= size[0] else 2
     views = [whole, whole.flip(3)]
     if turned:

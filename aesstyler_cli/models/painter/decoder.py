@@ -1,6 +1,6 @@
 """The decoder: one learned step in place of many steps of descent. The same weights serve every scale.
 
-It is a U-Net without normalisation layers, so what it paints in one place depends on that neighbourhood alone.
+It has no normalisation layers, so what it paints in one place depends on that neighbourhood alone.
 """
 
 from collections.abc import Sequence
@@ -11,9 +11,9 @@ from torch import Tensor, nn
 
 from aesstyler_cli.models.layers import channels_last
 
-_PLANES = 10  # the picture, the collage and the underpainting, and the content weight
+_PLANES = 7  # the picture, the collage, and the content weight
 _LEAK = 0.1  # plain ReLUs die here, under so noisy a loss
-_FIRST_GATES = (0.5, 0.0)  # before training: how much of the collage and of the underpainting is taken
+_FIRST_GATE = 0.5  # before training: how much of the collage is taken
 
 
 def _conv(inputs: int, outputs: int, size: int = 3, stride: int = 1) -> nn.Conv2d:
@@ -46,24 +46,18 @@ class Decoder(nn.Module):
         """`widths` are its own from full size down to 1/8, and `feature_widths` those that join at 1/2, 1/4 and 1/8."""
         super().__init__()
         full, half, quarter, eighth = widths
-        self.down = nn.ModuleList(
-            [_conv(_PLANES, half, 4, 2), _conv(half, quarter, 2, 2), _conv(quarter, eighth, 2, 2)]
-        )
         self.join = nn.ModuleList(_conv(a, b, 1) for a, b in zip(feature_widths, widths[1:], strict=True))
-        self.up = nn.ModuleList([UpBlock(eighth, quarter, 2), UpBlock(quarter, half, 1), UpBlock(half, full, 1)])
-        self.enter, self.middle, self.out = _conv(_PLANES, full), _conv(full, full), _conv(full, 5, 1)
+        self.up = nn.ModuleList([UpBlock(eighth, quarter, 1), UpBlock(quarter, half, 1), UpBlock(half, full, 1)])
+        self.enter_half, self.enter = _conv(_PLANES, half, 2, 2), _conv(_PLANES, full)
+        self.middle, self.out = _conv(full, full), _conv(full, 4)
         with torch.no_grad():
             self.out.weight.mul_(0.3)
-            self.out.bias = nn.Parameter(torch.tensor([0, 0, 0, *_FIRST_GATES]))
+            self.out.bias = nn.Parameter(torch.tensor([0, 0, 0, _FIRST_GATE]))
 
     def forward(self, planes: Tensor, features: Sequence[Tensor]) -> Tensor:
-        """`[B,10,H,W]` to `[B,5,H,W]`: a change along the style's colour axes, and the two gates."""
-        planes = x = channels_last(planes)
-        skips = []
-        for down, join, level in zip(self.down, self.join, features, strict=True):
-            skips.append(down(x).add_(join(level)))
-            x = _activate(skips[-1])
-        x = skips.pop()
-        for up in self.up:
-            x = up(x).add_(skips.pop() if skips else self.enter(planes))
+        """`[B,7,H,W]` to `[B,4,H,W]`: a change along the style's colour axes, and a gate on the collage."""
+        planes = channels_last(planes)
+        half, quarter, x = (join(level) for join, level in zip(self.join, features, strict=True))
+        for up, skip in zip(self.up, (quarter, half.add_(self.enter_half(planes)), self.enter(planes)), strict=True):
+            x = up(x).add_(skip)
         return self.out(F.leaky_relu_(self.middle(F.leaky_relu_(x, _LEAK)), _LEAK)).float().contiguous()

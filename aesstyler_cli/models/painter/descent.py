@@ -1,14 +1,16 @@
 """Descent on the training loss, for one picture: what the decoder approximates in a single step."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import asdict
 
 import torch
 from torch import Tensor
 
 from aesstyler_cli.models.colour import map_colours
 from aesstyler_cli.models.layers import resized
-from aesstyler_cli.models.painter.objective import LossTargets, LossWeights, loss_terms
-from aesstyler_cli.models.painter.underpainting import Palette
+from aesstyler_cli.models.painter.loss_weights import LossWeights
+from aesstyler_cli.models.painter.objective import LossTargets, loss_terms
+from aesstyler_cli.models.painter.underpainting import StyleColours
 
 LossNetwork = Callable[[Tensor], list[Tensor]]
 
@@ -21,7 +23,7 @@ def descend(
     start: Tensor,
     network: LossNetwork,
     targets: LossTargets,
-    palette: Palette,
+    palette: StyleColours,
     steps: int,
     track: Callable[[range], Iterable[int]],
 ) -> Tensor:
@@ -35,11 +37,11 @@ def descend(
             change = band + resized(change, band.shape[2:])
         return start + map_colours(change, palette.colouring)
 
-    optimiser, weights = torch.optim.Adam(bands, betas=(0.7, 0.9)), LossWeights()._asdict()
+    optimiser, weights = torch.optim.Adam(bands, betas=(0.7, 0.9)), asdict(LossWeights())
     for step in track(range(steps)):
         optimiser.zero_grad()
         result = picture()
-        terms = loss_terms(network(result), map_colours(result, *palette.whitening), targets)
+        terms = loss_terms(network(result), result, targets)
         torch.stack([weights[name] * term for name, term in terms.items()]).sum().backward()
         settings = optimiser.param_groups[0]
         if step == 0:  # Adam would otherwise move calm places as far as busy ones, which shows as noise

@@ -1,16 +1,33 @@
-"""The last touch: each octave of detail gets back the contrast that voting averaged away, and colours their chroma."""
+"""After projection: what it lost is partly put back, and each octave regains the contrast that voting averaged away."""
 
 import torch
 from torch import Tensor
 
-from aesstyler_cli.models.layers import luminance, pooled, resized
+from aesstyler_cli.models.layers import blurred, luminance, pooled, resized
 from aesstyler_cli.models.painting import Memo
 
+_MOTTLE_SIDE = 8  # pixels: blotches of hue up to this size come from patches that disagree
+_MOTTLE_LIGHT = 0.5  # the share of their light and shade that stays, since it is also the style's grain
+_KEPT = 0.1, 0.5, 0.75  # of what else projection changes, how much is undone: in flat areas, at edges, and on faces
+_KEPT_HUE = 0.4  # and of that, how much is more than light and shade
 _OCTAVES = 4
 # For each octave, finest first, and then for chroma. More is harsh under a style of high contrast.
-_LEAST_GAIN, _MOST_GAIN = (1.0, 1.1, 1.15, 1.1, 1.0), (1.5, 1.5, 1.3, 1.2, 1.2)
-_HEADROOM = 1.1  # a picture has flat areas where a style has none, so its marks must be this much bolder
+_LEAST_GAIN, _MOST_GAIN = (1.2, 1.0, 1.0, 1.03, 1.08), (1.5, 1.5, 1.3, 1.2, 1.2)
+_HEADROOM = 1.06  # a picture has flat areas where a style has none, so its marks must be this much bolder
 _FLOOR = 0.002**2  # so that a flat picture's noise is not magnified
+
+
+def partly_undone(projected: Tensor, picture: Tensor, flat: Tensor, faces: Tensor, strength: float) -> Tensor:
+    """Projection alone would mottle even colours, and lose thin lines and the shading that models a form."""
+    lost = picture - projected
+    half = pooled(lost, 2)
+    mottle = half - blurred(half, _MOTTLE_SIDE / 2)
+    mottle = resized(mottle.sub_(luminance(mottle), alpha=_MOTTLE_LIGHT), lost.shape[2:])
+    lost -= mottle
+    in_flat, at_edges, on_faces = _KEPT
+    kept = (at_edges + (in_flat - at_edges) * flat) * min(1, 2 - strength)
+    kept = torch.maximum(resized(kept, picture.shape[2:]), on_faces * faces)
+    return projected.add_(mottle).addcmul_(kept, lost.lerp_(luminance(lost), 1 - _KEPT_HUE))
 
 
 def _octaves(picture: Tensor) -> tuple[Tensor, list[Tensor]]:

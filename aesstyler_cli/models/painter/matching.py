@@ -6,6 +6,7 @@ the photo is flat a cell prefers to continue the piece of the style that a nearb
 """
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import torch
@@ -14,13 +15,17 @@ from torch import Tensor
 
 from aesstyler_cli.models import fields
 from aesstyler_cli.models.layers import smoothed
-from aesstyler_cli.models.painter.features import CELL, StyleFeatures, on_cells
+from aesstyler_cli.models.painter.features import StyleFeatures, on_cells
 
-_COMPONENTS = (8, 14, 24, 32)  # how many of each level's leading channels are compared
-_CONSTANT = 0.3  # a further channel, which keeps the noise of near-average cells from being magnified
+_COMPONENTS = (6, 12, 20, 20)  # how many of each level's leading channels are compared
+_CONSTANT = 0.2  # a further channel, which keeps the noise of near-average cells from being magnified
 _LOUDEST = 1.5  # in natural logarithms of the usual contrast
-_PLAIN, _THINGS = 0.25, 0.3  # the share of a style that counts as plain, and the penalty on the rest
+_POWER = 4  # of flatness, in the bonus for pieces: the shapes of clouds must still win over them
+_PIECE_FLAT = 0.6  # where the photo is less flat than this, no cell counts as lying in a piece
 _USUAL = 0.3  # a cell is loud if its contrast is above this quantile
+_THINGS = 0.15  # the penalty on a piece for the loudest of its cells
+_COLOUR = 0.1  # the penalty on a squared difference of whitened colours, which keeps blots out of a sky
+_SPARSE = 0.4  # the share of the balance and the noise that a style of lines keeps
 _FORBIDDEN = -4.0  # the bias of an unusable cell: lower than any difference of cosines
 _SINKHORN_QUERIES, _SINKHORN_STEPS, _SINKHORN_SHARPNESS = 256, 3, 20.0
 _NOISE_RUNS = 4096  # overlapping runs of one row of noise serve as well as fresh numbers, for far less
@@ -38,6 +43,18 @@ class Search(NamedTuple):
     piece: int = 0  # cells between the anchors of new pieces; 0 for none
     piece_noise: float = 0.0
 
+    def for_density(self, density: float) -> "Search":
+        """A style of lines on a plain ground, whose density is 0, is spoilt by pieces and by marks that are forced."""
+        share = _SPARSE + (1 - _SPARSE) * density
+        return self._replace(
+            balance=share * self.balance, noise=share * self.noise, continuity=density * self.continuity
+        )
+
+
+class Match(NamedTuple):
+    field: Tensor  # [h,w]
+    in_piece: Tensor  # [h,w]: 1 where a cell lies in a piece, and 0 where it has its own match
+
 
 class MatchStats(NamedTuple):
     """What matching takes from a whole picture, so that crops and frames can share it."""
@@ -54,28 +71,52 @@ def describe(levels: Sequence[Tensor]) -> Tensor:
 
 
 def _unit(cells: Tensor) -> Tensor:
-    return F.normalize(F.pad(F.pad(cells, (0, 1), value=_CONSTANT), (0, 1)), dim=-1)
+    return F.normalize(F.pad(cells, (0, 1), value=_CONSTANT), dim=-1)
+
+
+class Look(NamedTuple):
+    """What a style's cells look like, beside their features. Flat areas are filled by these too."""
+
+    contrast: Tensor  # [h,w]
+    colour: Tensor  # [h,w,3]: of the neighbourhood, whitened
+    upright: tuple[int, int]  # the rows and columns that are not turned
 
 
 class Keys:
-    def __init__(
-        self, features: StyleFeatures, contrast: Tensor, upright: tuple[int, int], aesthetic_bias: Tensor | None = None
-    ) -> None:
-        """`contrast` and `aesthetic_bias` hold a value for each cell."""
+    def __init__(self, features: StyleFeatures, look: Look, aesthetic_bias: Tensor | None = None) -> None:
         self.width, self.sample = features.width, features.sample
-        self.table = _unit(describe(features.levels)).flatten(0, 1)  # [cells, D]
-        # The last channel says how much louder than the style's usual cell each is: a branch on bare paper, say.
-        self.table[:, -1] = (contrast / contrast[self.sample].quantile(_USUAL)).log().clamp(0, _LOUDEST)
+        # How much louder than the style's usual cell each is: a branch on bare paper, say.
+        loudness = (look.contrast / look.contrast.take(self.sample).quantile(_USUAL)).log().clamp(0, _LOUDEST)
+        plain = [look.colour, look.colour.square().sum(2, keepdim=True), loudness[..., None]]
+        self.table = torch.cat([_unit(describe(features.levels)), *plain], 2).flatten(0, 1)  # [cells, D]
         self.bias = _FORBIDDEN * (1 - features.usable.flatten())
         self.sampled = self.table[self.sample]
-        self.sampled_bias = self.bias[self.sample] + (0 if aesthetic_bias is None else aesthetic_bias[self.sample])
-        turned = (self.sample // self.width >= upright[0] // CELL) | (self.sample % self.width >= upright[1] // CELL)
+        self.sampled_bias = self.bias[self.sample]
+        self.aesthetic_bias = (torch.zeros_like(self.bias) if aesthetic_bias is None else aesthetic_bias)[self.sample]
         # A piece keeps the direction of its strokes, and is plain texture: where contrast stands out, there is a thing.
-        loudest = F.max_pool2d(contrast.view(1, -1, self.width), 5, 1, 2).flatten()[self.sample]
-        plain = loudest.sort().values[int(_PLAIN * len(loudest))]
-        self.piece_bias = self.sampled_bias + _FORBIDDEN * turned - _THINGS * (loudest / plain).log().clamp(min=0)
+        turned = (self.sample // self.width >= look.upright[0]) | (self.sample % self.width >= look.upright[1])
+        things = F.max_pool2d(loudness[None], 5, 1, 2).take(self.sample)
+        self.piece_bias = self.sampled_bias + _FORBIDDEN * turned - _THINGS * things
+
+    @cached_property
+    def contexts(self) -> Tensor:
         around = self.sample[:, None] + self.sample.new_tensor([y * self.width + x for y, x in _CONTEXT])
-        self.contexts = self.table[around.clamp(0, len(self.table) - 1)].flatten(1)
+        return self.table[around.clamp(0, len(self.table) - 1)].flatten(1)
+
+
+class Cells(NamedTuple):
+    """A picture's side of matching."""
+
+    features: Tensor  # [h,w,D]
+    colour: Tensor  # [h,w,3]: the underpainting's, as in `Look`
+    flat: Tensor  # [h,w]: 1 where the photo shows nothing, and 0 at its edges
+
+
+def _queries(cells: Cells, mean: Tensor, search: Search) -> Tensor:
+    """Against a key: the cosine of the features, less penalties in flat areas for another colour and for loudness."""
+    flat = cells.flat[..., None]
+    penalties = [2 * _COLOUR * flat * cells.colour, -_COLOUR * flat, -search.calm * flat]
+    return torch.cat([_unit(cells.features - mean), *penalties], 2)
 
 
 def _sinkhorn_bias(similarities: Tensor, demand: Tensor, balance: float) -> Tensor:
@@ -87,19 +128,20 @@ def _sinkhorn_bias(similarities: Tensor, demand: Tensor, balance: float) -> Tens
     return share.log() / _SINKHORN_SHARPNESS
 
 
-def match_stats(cells: Tensor, keys: Keys, flat: Tensor, search: Search) -> MatchStats:
+def match_stats(cells: Cells, keys: Keys, search: Search, aesthetic: float = 0) -> MatchStats:
     """Centring the queries is what brings marks into flat areas."""
-    mean, step = cells.mean((0, 1)), max(2, round((flat.numel() / _SINKHORN_QUERIES) ** 0.5))
-    queries, no_bias = _unit(cells[step // 2 :: step, step // 2 :: step] - mean).flatten(0, 1), 0 * keys.sampled_bias
-    wants = fields.similarities(queries, keys.sampled, no_bias)
-    bias = _sinkhorn_bias(wants, torch.ones_like(wants[:, 0]), search.balance) + keys.sampled_bias
+    mean, step = cells.features.mean((0, 1)), max(2, round((cells.flat.numel() / _SINKHORN_QUERIES) ** 0.5))
+    queries = _queries(Cells(*(part[step // 2 :: step, step // 2 :: step] for part in cells)), mean, search)
+    wants = fields.similarities(queries.flatten(0, 1), keys.sampled, torch.zeros_like(keys.sampled_bias))
+    guided = aesthetic * keys.aesthetic_bias
+    bias = _sinkhorn_bias(wants, torch.ones_like(wants[:, 0]), search.balance) + keys.sampled_bias + guided
     if not search.piece:
         return MatchStats(mean, bias, None)
     # Flat areas crowd onto a few plain pieces, which would then be seen to repeat. No piece is promoted.
-    anchors = _at_anchors(_unit(cells - mean), search.piece, _CONTEXT).flatten(0, 1) / len(_CONTEXT)
+    anchors = _at_anchors(_queries(cells, mean, search), search.piece, _CONTEXT).flatten(0, 1) / len(_CONTEXT)
     wants = fields.similarities(anchors, keys.contexts, keys.piece_bias)
-    demand = _at_anchors(flat[..., None], search.piece, _CONTEXT[:1]).flatten().square()
-    return MatchStats(mean, bias, keys.piece_bias + _sinkhorn_bias(wants, demand, 1).clamp(max=0))
+    demand = _at_anchors(cells.flat[..., None], search.piece, _CONTEXT[:1]).flatten().square()
+    return MatchStats(mean, bias, keys.piece_bias + guided + _sinkhorn_bias(wants, demand, 1).clamp(max=0))
 
 
 def _shaken(queries: Tensor, deviation: float, random: torch.Generator) -> Tensor:
@@ -136,17 +178,14 @@ def _at_anchors(queries: Tensor, spacing: int, context: Sequence[tuple[int, int]
 
 
 def match(
-    cells: Tensor,
+    cells: Cells,
     keys: Keys,
     stats: MatchStats,
-    flat: Tensor,
     search: Search,
     random: torch.Generator,
-    inherited: Tensor | None = None,
-) -> Tensor:
-    """The field `[h,w]` for `cells`, `[h,w,D]`. `flat` is `[h,w]`: 1 where the photo shows nothing, 0 at its edges."""
-    queries, shape = _unit(cells - stats.mean), cells.shape[:2]
-    queries[..., -1] = -search.calm * flat
+    inherited: Match | None = None,
+) -> Match:
+    queries, shape = _queries(cells, stats.mean, search), cells.flat.shape
 
     def offers(
         spacing: int, table: Tensor, context: Sequence[tuple[int, int]], noise: float, bias: Tensor
@@ -162,19 +201,25 @@ def match(
 
     places, scores = scored(*offers(search.stride, keys.sampled, _CONTEXT[:1], search.noise, stats.sinkhorn_bias)[:2])
     score, winner = scores.max(0, keepdim=True)
-    own = places.gather(0, winner)
-    bonus = search.continuity * (0.05 + 0.95 * flat.square())
-    offered = [(own, score, torch.zeros_like(score))]
+    offered, bonus = (
+        [(places.gather(0, winner), score, torch.zeros_like(score))],
+        search.continuity * cells.flat**_POWER,
+    )
     if stats.piece_bias is not None:
         places, bias, nearness = offers(search.piece, keys.contexts, _CONTEXT, search.piece_noise, stats.piece_bias)
         offered.append((*scored(places, bias), bonus * (0.5 + 0.5 * nearness)))
     if inherited is not None:
-        offered.append((*scored(inherited[None], stats.sinkhorn_bias.mean()), bonus[None]))
+        # Only pieces are passed on: a lone cell that its neighbours chose too would become a tile.
+        offered.append(
+            (*scored(inherited.field[None], stats.sinkhorn_bias.mean()), (bonus + 1) * inherited.in_piece[None] - 1)
+        )
     places, scores, bonuses = map(torch.cat, zip(*offered, strict=True))
     scores = (scores + smoothed(scores)) / 2  # neighbours vote together, or a texture would switch at every cell
-    return places.gather(0, (scores + bonuses).max(0, keepdim=True).indices)[0]
+    winner = (scores + bonuses).max(0, keepdim=True).indices
+    return Match(places.gather(0, winner)[0], (winner[0] > 0) * (cells.flat > _PIECE_FLAT).float())
 
 
-def inherit(field: Tensor, coarse: Keys, fine: Keys) -> Tensor:
-    """A field at twice the size, which copies the same pieces."""
-    return fields.magnified(field, coarse.width, 2, (len(fine.table) // fine.width, fine.width), 1)
+def inherit(last: Match, coarse: Keys, fine: Keys) -> Match:
+    """At twice the size, with the same pieces."""
+    field = fields.magnified(last.field, coarse.width, 2, (len(fine.table) // fine.width, fine.width), 1)
+    return Match(field, last.in_piece.repeat_interleave(2, 0).repeat_interleave(2, 1))

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from aesstyler_cli.models.painter.matching import Search
+from aesstyler_cli.models.painter.projection import Projection
 
 
 class Pass(NamedTuple):
@@ -15,19 +16,28 @@ class Pass(NamedTuple):
 
 class Plan(NamedTuple):
     passes: tuple[Pass, ...]
-    rounds: int  # of projection
+    projection: Projection
 
 
 # The first pass chooses the pieces that fill flat areas, and the others inherit them. Choices made on the plain
 # underpainting hardly change with the photo's noise, whereas each later pass would magnify the last one's changes.
-_QUARTER = Pass(
-    4, Search(balance=0.6, stride=1, noise=0.025, calm=0.4, continuity=0.4, piece=3, piece_noise=0.1), 0.7, 0.9
-)
-_HALF = Pass(2, Search(balance=0.7, stride=1, noise=0.015, calm=0.35, continuity=0.33), 0.45, 0.6)
-_WHOLE = Pass(1, Search(balance=0.8, stride=2, noise=0.015, calm=0.25, continuity=0.4), 0.4, 0.05)
+_FIRST = Search(balance=0.8, stride=1, noise=0.008, calm=0.12, continuity=0.6, piece=3, piece_noise=0.06)
+_LATER = _FIRST._replace(piece=0)
+_QUARTER = Pass(4, _FIRST, weight=0.42, held=0.9)
+_HALF = Pass(2, _LATER, weight=0.42, held=0.6)
+_WHOLE = Pass(1, _LATER._replace(stride=2), weight=0.42, held=0.05)
+_FINE = Projection(components=23, samples=2048, reaches=(2, 1))
 
 PLANS = {
-    "fast": Plan((_QUARTER, _HALF._replace(search=_HALF.search._replace(stride=2), held=0.5)), rounds=1),
-    "fine": Plan((_QUARTER, _HALF, _WHOLE), rounds=2),
-    "best": Plan((_QUARTER._replace(steps=12), _HALF._replace(steps=12), _WHOLE._replace(steps=6)), rounds=3),
+    # Its half-size pass is its last, and so is bolder.
+    "fast": Plan(
+        (_QUARTER, Pass(2, _WHOLE.search, weight=0.25, held=0.5)),
+        Projection(components=15, samples=1024, reaches=(1,)),
+    ),
+    "fine": Plan((_QUARTER, _HALF, _WHOLE), _FINE),
+    # Descent holds the forms better than the decoder does, which leaves room for a lower weight.
+    "best": Plan(
+        (_QUARTER, _HALF._replace(steps=4), Pass(1, _LATER, weight=0.3, held=_WHOLE.held, steps=8)),
+        Projection(components=31, samples=4096, reaches=(2, 3, 1)),
+    ),
 }

@@ -15,22 +15,22 @@ _SAMPLES = 1024  # pixels that stand for a picture's colours
 _CENTRES = 32  # colours at which the curved part of the map is tabulated
 _KERNEL = 0.45  # how far each reaches, in deviations of the style's colours
 _TRANSPORT_ROUNDS = 5
-_CURVED = 0.7  # how much of that part is applied: all of it would posterise gradients
+_CURVED = 0.8  # how much of that part is applied: all of it would posterise gradients
 _WHITENING_FLOOR = 0.025**2  # so that a direction in which the style has no colour stays small
 _MOST_GAIN = (2.0, 2.3, 1.5)  # on each band of detail, finest first
 _LIFT = 0.7  # how far faint detail is raised: at 1, all places would have the same contrast
 _HEADROOM = 1.4  # under a smooth style, detail is raised towards this many times the photo's own mean contrast
-_FLAT = 0.15  # the contrast at which a place is half flat, in deviations of the style's colours
+_FLAT = 0.17  # the contrast at which a place is half flat, in deviations of the style's colours
 _SWATCHES = 128  # of the style's colours, among which skin finds its own
 _SKIN_KERNEL = 0.13  # swatches about this much further than the nearest are mixed in
 _FEATURES, _DRAWN = 24, 0.6  # the size in pixels below which detail is a feature, and how much it is darkened
-_RARE = 0.006  # a hue that less of the style has would be a speck, or is a seal or a signature
 _SKIN = 0.8  # how far a face is moved to them
 _SKIN_SHADE = 0.45  # how much of the underpainting's darkening a face takes
+_CONTENT_CONTRAST = 0.09  # that of a well-lit subject, towards which the content loss sees faint detail raised
 _NOISE = 0.7 / 255  # detail fainter than this in the photo is rounding, and would be painted as ruled bands
 
 
-class Palette:
+class StyleColours:
     """What the painter needs of a style's colours."""
 
     def __init__(self, style: Tensor, opacity: Tensor | None) -> None:
@@ -38,6 +38,7 @@ class Palette:
         rotations = torch.linalg.qr(torch.randn(_TRANSPORT_ROUNDS, 3, 3, generator=torch.Generator().manual_seed(0))).Q
         sample = _colour_sample(pooled(style, 2), pooled_opacity(opacity, 2))
         self.swatches = sample[:: _SAMPLES // _SWATCHES].to(style.device)
+        self.colours = _colour_sample(style, opacity).T[None, :, :, None].to(style.device)  # as a picture
         self.slices = [(axes, (sample @ axes).sort(0).values) for axes in rotations]
         self.deviation = float(self.stats.covariance.trace() / 3) ** 0.5
         self.colouring = matrix_power(self.stats.covariance, 0.5).float().to(style.device)
@@ -81,13 +82,13 @@ def _colour_sample(picture: Tensor, opacity: Tensor | None) -> Tensor:
     return pixels[:, places].T.cpu()[torch.arange(_SAMPLES) * len(places) // _SAMPLES]
 
 
-def _memberships(colours: Tensor, centres: Tensor, palette: Palette) -> Tensor:
+def _memberships(colours: Tensor, centres: Tensor, palette: StyleColours) -> Tensor:
     """`[n,3]` as `[n,K]`: Gaussian weights that sum to 1."""
     sharpness = 0.5 / (_KERNEL * palette.deviation + 0.01) ** 2
     return similarities(colours, 2 * sharpness * centres, -sharpness * centres.square().sum(1)).softmax(1)
 
 
-def fit_recolouring(picture: Tensor, opacity: Tensor | None, palette: Palette) -> Recolouring:
+def fit_recolouring(picture: Tensor, opacity: Tensor | None, palette: StyleColours) -> Recolouring:
     """Sliced optimal transport to the style's colours (Pitié et al. 2005), smoothed by kernel regression."""
     moved = start = _colour_sample(picture, opacity)
     for axes, wanted in palette.slices:
@@ -100,23 +101,14 @@ def fit_recolouring(picture: Tensor, opacity: Tensor | None, palette: Palette) -
     return Recolouring(centres.to(picture.device), shifts.to(picture.device))
 
 
-def colour_shifts(picture: Tensor, recolouring: Recolouring, palette: Palette) -> Tensor:
+def colour_shifts(picture: Tensor, recolouring: Recolouring, palette: StyleColours) -> Tensor:
     """What to add to a picture. Found at a quarter of the size and enlarged, it leaves the finest detail as it is."""
     return (_memberships(to_tokens(picture)[0], recolouring.centres, palette) @ recolouring.shifts).T.reshape(
         picture.shape
     )
 
 
-def common_hues(style: Tensor, palette: Palette) -> Tensor:
-    """`[1,1,H,W]`: 1, or 0 where the style has a rare hue."""
-    small = pooled(style, 4)
-    ours, all_hues = (one - one.mean(1, keepdim=True) for one in (to_tokens(small)[0], palette.swatches))
-    reach = 0.5 * float(all_hues.std(0).norm()) + 0.02
-    share = (torch.cdist(ours, all_hues).div_(reach).square_().mul_(-0.5)).exp_().mean(1)
-    return resized((share > _RARE).float().view(1, 1, *small.shape[2:]), style.shape[2:])
-
-
-def with_skin(underpainting: Tensor, photo: Tensor, faces: Tensor, palette: Palette) -> Tensor:
+def with_skin(underpainting: Tensor, photo: Tensor, faces: Tensor, palette: StyleColours) -> Tensor:
     """Faces take the style's colours that are nearest to their own, as a portraitist would mix them.
 
     The colour map alone may turn skin green, and raised contrast deepens every line and shadow.
@@ -136,6 +128,14 @@ def with_skin(underpainting: Tensor, photo: Tensor, faces: Tensor, palette: Pale
     return torch.lerp(underpainting, detail + hue, _SKIN * faces)
 
 
+def lift_contrast(photo: Tensor, faces: Tensor | float = 0, shrink: int = 1) -> Tensor:
+    """With faint detail made up to twice as strong, so that petals and shadows count as content; not wrinkles."""
+    light, side = luminance(photo), _FEATURES / shrink
+    detail = light - blurred(light, side)
+    more = (_CONTENT_CONTRAST / (blurred(detail.square(), 1.3 * side).sqrt() + _CONTENT_CONTRAST / 4)).clamp(1, 2) - 1
+    return photo.addcmul(detail, more * (1 - faces))
+
+
 def _bands(picture: Tensor) -> list[Tensor]:
     """Detail finer than 4 px, at full size; then, at a quarter of it, detail up to 16 px, up to 64, and the rest."""
     quarter = pooled(picture, 4)
@@ -150,7 +150,7 @@ def _energies(bands: list[Tensor]) -> list[Tensor]:
 
 
 def underpaint(
-    photo: Tensor, opacity: Tensor | None, palette: Palette, colours: ColourMap | None = None
+    photo: Tensor, opacity: Tensor | None, palette: StyleColours, colours: ColourMap | None = None
 ) -> Underpainting:
     """Of `[1,3,H,W]`, whose sides are multiples of 4. Without `colours`, the map is fitted to this photo."""
     matrix, shift = (
