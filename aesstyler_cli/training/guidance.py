@@ -48,7 +48,9 @@ def guidance_losses(generator: Painter, tanet: TANet, study: Study, tap: int) ->
     # Phase 1 answers to its own loss alone, or it would learn to pass for a second lighting network.
     enhanced = [one.detach() for one in enhanced]
     guidance = generator.guide(enhanced, style)
-    lighting = resized(generator.lighting(pooled(painting, SHRINK // STUDY_SHRINK), guidance), painting.shape[2:])
+    lighting = resized(
+        generator.lighting(pooled(painting, SHRINK // STUDY_SHRINK), guidance, least=-1), painting.shape[2:]
+    )
     guided = guidance.graded(painting + lighting, 1).clamp(0, 1)
     seen = tanet.trunk(for_tanet(guided))
     return losses | {

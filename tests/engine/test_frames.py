@@ -54,10 +54,11 @@ def test_a_cut_starts_afresh_and_so_does_a_new_size(stylizer, mosaic):
         assert difference(result, stylizer.stylize(other, mosaic, quality="fast")) == 0
 
 
-def test_what_shows_for_one_frame_is_seen_and_leaves_no_ghost(stylizer, mosaic):
+def test_what_shows_for_one_frame_is_seen_and_leaves_no_ghost(stylizer):
     frames = [small(PHOTOS / "rocket.jpg", (WIDTH, HEIGHT)) for _ in range(7)]
     ImageDraw.Draw(frames[3]).ellipse((20, 20, 36, 28), "white")
-    before, during, after = (pixels(r)[22:27, 24:33] for r in list(stylizer.stylize_frames(frames, mosaic))[2:5])
+    results = list(stylizer.stylize_frames(frames, "watercolour"))  # smooth, so that no new mark passes for a ghost
+    before, during, after = (pixels(result)[22:27, 24:33] for result in results[2:5])
     assert during.mean() > before.mean() + 60
     assert abs(after.mean() - before.mean()) < 0.2 * (during.mean() - before.mean())
 

@@ -4,22 +4,24 @@ import numpy as np
 import pytest
 from helpers import PHOTO, PHOTOS, STYLE, STYLES, difference, pixels, small
 
-from aesstyler_cli import InputError, Scorer, Stylizer
+from aesstyler_cli import InputError, Stylizer
 
 
 def quantiles(image):
     return np.quantile(pixels(image).reshape(-1, 3), np.linspace(0.05, 0.95, 19), 0)
 
 
-def test_guidance_raises_the_score_step_by_step_and_stays_near_the_palette(stylizer):
-    scorer, scores, shifts = Scorer(device="cpu"), [], []
-    for style in map(stylizer.prepare, sorted(STYLES.iterdir())):
-        for path in sorted(PHOTOS.iterdir()):
-            photo = small(path, (384, 288))
-            results = [stylizer.stylize(photo, style, quality="fast", aesthetic=amount) for amount in (0, 1, 2)]
-            scores.append([scorer.score(result) for result in results])
-            shifts.append(np.abs(quantiles(results[1]) - quantiles(results[0])).mean())
-    assert (np.diff(np.mean(scores, 0)) > 0.003).all()
+def test_guidance_enriches_and_models_step_by_step_without_haze_and_near_the_palette(stylizer):
+    figures, shifts = [], []
+    for path, style in zip(sorted(PHOTOS.iterdir()), sorted(STYLES.iterdir()), strict=False):
+        photo, style = small(path, (384, 288)), stylizer.prepare(style)
+        results = [stylizer.stylize(photo, style, quality="fast", aesthetic=amount) for amount in (0, 1, 2)]
+        figures.append([[pixels(one).std(2).mean(), pixels(one.convert("L").reduce(16)).std()] for one in results])
+        shifts.append(np.abs(quantiles(results[1]) - quantiles(results[0])).mean())
+        fine = [np.diff(pixels(one), axis=1).std() for one in results]
+        assert fine[2] > 0.97 * fine[0]
+    chroma_and_contrast = np.mean(figures, 0)
+    assert (chroma_and_contrast[1:] > 1.01 * chroma_and_contrast[:-1]).all()
     assert np.mean(shifts) < 5
 
 

@@ -58,9 +58,10 @@ def test_a_grey_style_leaves_no_tint(stylizer, quality):
     assert np.ptp(result, axis=2).max() <= 1
 
 
-def test_no_edge_has_a_cast(stylizer, style):
-    grey = Image.new("RGB", (256, 256), "grey")
-    mean = np.mean([pixels(stylizer.stylize(grey, style, seed=seed)) for seed in range(8)], 0)
+def test_no_edge_has_a_cast(stylizer):
+    photos = [small(path, (400, 400)).crop((80, 80, 320, 320)) for path in sorted(PHOTOS.iterdir())]
+    styles = map(stylizer.prepare, sorted(STYLES.iterdir()))
+    mean = np.mean([pixels(stylizer.stylize(photo, style)) for style in styles for photo in photos], 0)
     for lines in (mean, mean[::-1], mean.swapaxes(0, 1), mean.swapaxes(0, 1)[::-1]):
         assert np.abs(lines[:2].mean(1) - lines[2:8].mean((0, 1))).max() < 6
 

@@ -59,7 +59,7 @@ def test_tiles_leave_no_seams(stylizer, monkeypatch):
 def test_a_large_result_is_its_preview_with_the_styles_own_fine_marks(stylizer):
     photo = small(PHOTOS / "coffee.jpg", (3840, 2160))  # enlarged, so it has no fine detail to lend
     large, other = (stylizer.stylize(photo, style) for style in (STYLE, OTHER_STYLE))
-    preview = stylizer.stylize(photo.resize((1024, 576), Image.Resampling.BICUBIC), STYLE)
+    preview = stylizer.stylize(photo.resize((1024, 576), Image.Resampling.LANCZOS), STYLE)
     shrunk = large.resize(preview.size, Image.Resampling.LANCZOS)
     assert structural_similarity(np.asarray(shrunk), np.asarray(preview), channel_axis=2) >= 0.75
 

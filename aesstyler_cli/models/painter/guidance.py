@@ -77,13 +77,18 @@ class Lighting(nn.Module):
         self.out = nn.Conv2d(_LIGHTING_WIDTH, len(_MOST_LIGHTING), 1, bias=False)
         nn.init.zeros_(self.out.weight)
 
-    def forward(self, small: Tensor, guidance: Guidance) -> Tensor:
-        """What to add to a painting `[1,3,H,W]` that is at `1 / SHRINK` of its size."""
+    def forward(self, small: Tensor, guidance: Guidance, least: float = 0) -> Tensor:
+        """What to add to a painting `[1,3,H,W]` that is at `1 / SHRINK` of its size.
+
+        Gains below `least` are dropped. Training needs them all, but TANet likes weak forms, which people see as haze.
+        """
         gain, bias, overall = guidance.code.split(_LIGHTING_WIDTH, 1)
         x = self.enter(6 * (small - 0.5)) * (1 + gain) + bias
         for block in self.blocks:
             x = x + block(F.leaky_relu(x))
-        amounts = resized(smoothed((self.out(F.leaky_relu(x)).float() + overall).tanh()), small.shape[2:])
+        amounts = resized(
+            smoothed((self.out(F.leaky_relu(x)).float() + overall).tanh().clamp(min=least)), small.shape[2:]
+        )
         forms, masses = blurred(small, _FORMS), blurred(small, _MASSES)
         means = small - luminance(small), small - forms, forms - masses
         changes = zip(_MOST_LIGHTING, amounts.split(1, 1), means, strict=True)

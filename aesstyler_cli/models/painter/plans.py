@@ -21,8 +21,8 @@ class Plan(NamedTuple):
 
 # The first pass chooses the pieces that fill flat areas, and the others inherit them. Choices made on the plain
 # underpainting hardly change with the photo's noise, whereas each later pass would magnify the last one's changes.
-_FIRST = Search(balance=0.8, stride=1, noise=0.008, calm=0.12, continuity=0.6, piece=3, piece_noise=0.06)
-_LATER = _FIRST._replace(piece=0)
+_FIRST = Search(balance=0.8, stride=1, noise=0.008, calm=0.25, continuity=0.6, piece=3, piece_noise=0.06)
+_LATER = _FIRST._replace(piece=0, calm=0.12)
 _QUARTER = Pass(4, _FIRST, weight=0.42, held=0.9)
 _HALF = Pass(2, _LATER, weight=0.42, held=0.6)
 _WHOLE = Pass(1, _LATER._replace(stride=2), weight=0.42, held=0.05)
