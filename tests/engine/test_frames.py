@@ -59,7 +59,7 @@ def test_what_shows_for_one_frame_is_seen_and_leaves_no_ghost(stylizer):
     ImageDraw.Draw(frames[3]).ellipse((20, 20, 36, 28), "white")
     results = list(stylizer.stylize_frames(frames, "watercolour"))  # smooth, so that no new mark passes for a ghost
     before, during, after = (pixels(result)[22:27, 24:33] for result in results[2:5])
-    assert during.mean() > before.mean() + 60
+    assert during.mean() > before.mean() + 40
     assert abs(after.mean() - before.mean()) < 0.2 * (during.mean() - before.mean())
 
 

@@ -59,9 +59,13 @@ def test_a_grey_style_leaves_no_tint(stylizer, quality):
 
 
 def test_no_edge_has_a_cast(stylizer):
-    photos = [small(path, (400, 400)).crop((80, 80, 320, 320)) for path in sorted(PHOTOS.iterdir())]
-    styles = map(stylizer.prepare, sorted(STYLES.iterdir()))
-    mean = np.mean([pixels(stylizer.stylize(photo, style)) for style in styles for photo in photos], 0)
+    """The edges fall at other places in each crop, so that the photos' own light evens out."""
+    photos, results = [small(path, (400, 400)) for path in sorted(PHOTOS.iterdir())], []
+    for index, style in enumerate(map(stylizer.prepare, sorted(STYLES.iterdir()))):
+        for number, photo in enumerate(photos * 2):
+            corner = 5 * index + 20 * number
+            results.append(pixels(stylizer.stylize(photo.crop((corner, corner, corner + 208, corner + 208)), style)))
+    mean = np.mean(results, 0)
     for lines in (mean, mean[::-1], mean.swapaxes(0, 1), mean.swapaxes(0, 1)[::-1]):
         assert np.abs(lines[:2].mean(1) - lines[2:8].mean((0, 1))).max() < 6
 
