@@ -21,6 +21,9 @@ MAY_MIX = {"copy_", "to", "_has_compatible_shallow_copy_type", "__set__", "expan
 class OnDevice(Tensor):
     __torch_function__ = torch._C._disabled_torch_function_impl
 
+    def new_empty(self, *args, **kwargs):  # `deepcopy` needs it to keep the class
+        return super().new_empty(*args, **kwargs).as_subclass(OnDevice)
+
 
 class SecondDevice(TorchFunctionMode):
     operations = 0

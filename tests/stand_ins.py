@@ -17,7 +17,7 @@ from aesstyler_cli.models.classifier import WholeVGG
 from aesstyler_cli.models.encoder import VGGEncoder
 from aesstyler_cli.models.vgg import VGG
 
-WIDTHS = (16, 32, 48, 96, 96)  # the least from which an encoder's channels can be distilled
+WIDTHS = (16, 32, 64, 96, 96)  # the least from which an encoder's channels can be distilled
 
 
 def _vgg():
