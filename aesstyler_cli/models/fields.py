@@ -90,5 +90,5 @@ def overlap_add(pixels: Tensor, field: Tensor, width: int, trust: Tensor | None 
     window = (along[:, None, :, None] * along[None, :, None, :]).flatten(2).repeat(1, length // BLOCK, 1)
     weights = voters(torch.ones_like(field).float() if trust is None else trust).unflatten(0, (-1, BLOCK)).mul_(window)
     voted = F.embedding_bag(votes.view(-1, 4), pixels, mode="sum", per_sample_weights=weights.view(-1, 4))
-    planes = voted.T.contiguous().view(1, -1, *size)
+    planes = torch.stack(voted.unbind(1)).view(1, -1, *size)
     return planes[:, :-1] / planes[:, -1:]

@@ -52,8 +52,8 @@ def sampled(features: Tensor, most: int) -> Tensor:
 def pooled(picture: Tensor, side: int) -> Tensor:
     """The mean of each square. For the few planes of a picture, this is three times as quick as `avg_pool2d`."""
     height, width = (length // side * side for length in picture.shape[2:])
-    strips = picture[..., :height, :width].unflatten(2, (-1, side)).mean(3)
-    return reduce(torch.add, strips.unflatten(3, (-1, side)).unbind(4)) / side
+    strips = reduce(torch.add, picture[..., :height, :width].unflatten(2, (-1, side)).unbind(3))
+    return reduce(torch.add, strips.unflatten(3, (-1, side)).unbind(4)) / side**2
 
 
 def smoothed(x: Tensor) -> Tensor:
@@ -63,7 +63,10 @@ def smoothed(x: Tensor) -> Tensor:
 def resized(x: Tensor, size: tuple[int, ...]) -> Tensor:
     if x.shape[2:] == size:
         return x
-    return _interpolated(x, size, antialias=size[0] < x.shape[2])
+    antialias = size[0] < x.shape[2]
+    if x.shape[1] == 3 and x.is_contiguous():  # torch takes twice as long over a picture as over its three planes
+        return _interpolated(x.flatten(0, 1)[:, None], size, antialias).view(len(x), 3, *size)
+    return _interpolated(x, size, antialias)
 
 
 def _interpolated(x: Tensor, size: tuple[int, ...], antialias: bool) -> Tensor:
@@ -73,7 +76,7 @@ def _interpolated(x: Tensor, size: tuple[int, ...], antialias: bool) -> Tensor:
 
 
 def luminance(picture: Tensor) -> Tensor:
-    return 0.299 * picture[:, :1] + 0.587 * picture[:, 1:2] + 0.114 * picture[:, 2:]
+    return (0.299 * picture[:, :1]).add_(picture[:, 1:2], alpha=0.587).add_(picture[:, 2:], alpha=0.114)
 
 
 def for_tanet(picture: Tensor) -> Tensor:
