@@ -70,13 +70,20 @@ def test_no_edge_has_a_cast(stylizer):
         assert np.abs(lines[:2].mean(1) - lines[2:8].mean((0, 1))).max() < 6
 
 
-def test_a_smooth_sky_is_not_ruled_and_repeats_nothing(stylizer, style):
+def smooth_and_grainy_skies(stylizer, style):
     ramp = np.linspace((90, 130, 200), (120, 150, 210), 320)[:, None].repeat(480, 1)
-    grain = np.random.default_rng(0).normal(0, 2, ramp.shape)
-    smooth, grainy = (
-        band(stylizer.stylize(Image.fromarray(sky.round().astype(np.uint8)), style), 0, 8)
-        for sky in (ramp, ramp + grain)
-    )
+    skies = ramp, ramp + np.random.default_rng(0).normal(0, 2, ramp.shape)
+    return (band(stylizer.stylize(Image.fromarray(sky.round().astype(np.uint8)), style), 0, 8) for sky in skies)
+
+
+@pytest.mark.parametrize("name", ["ink", "stained-glass"])
+def test_hard_edged_styles_rule_no_contours_across_a_smooth_sky(stylizer, name):
+    smooth, grainy = smooth_and_grainy_skies(stylizer, name)
+    assert smooth.mean(1).std() < 1.5 * grainy.mean(1).std()
+
+
+def test_a_smooth_sky_is_not_ruled_and_repeats_nothing(stylizer, style):
+    smooth, grainy = smooth_and_grainy_skies(stylizer, style)
     assert smooth.mean(1).std() < 1.5 * grainy.mean(1).std()
     echoes = np.fft.ifft2(np.abs(np.fft.fft2(smooth)) ** 2).real / (smooth**2).sum()
     assert max(echoes[16:-16].max(), echoes[:, 16:-16].max()) < 0.25

@@ -28,6 +28,7 @@ _SKIN = 0.8  # how far a face is moved to them
 _SKIN_SHADE = 0.45  # how much of the underpainting's darkening a face takes
 _CONTENT_CONTRAST = 0.09  # that of a well-lit subject, towards which the content loss sees faint detail raised
 _NOISE = 0.7 / 255  # detail fainter than this in the photo is rounding, and would be painted as ruled bands
+_DITHER = 1.5  # in units of that: about a camera's own grain
 
 
 class StyleColours:
@@ -149,6 +150,12 @@ def _energies(bands: list[Tensor]) -> list[Tensor]:
     return [smoothed(smoothed(pooled(fine, 4))), blurred(middle, 4), blurred(broad, 12)]
 
 
+def _dither(energy: Tensor, noise: float) -> Tensor:
+    """Faint grain for places with less `energy` than rounding has, whose even gradients would give ruled contours."""
+    grain = torch.randn(energy.shape, generator=torch.Generator().manual_seed(0)).to(energy.device)
+    return _DITHER * noise**0.5 * grain * noise / (energy + noise)
+
+
 def underpaint(
     photo: Tensor, opacity: Tensor | None, palette: StyleColours, colours: ColourMap | None = None
 ) -> Underpainting:
@@ -167,6 +174,7 @@ def underpaint(
         for energy, wanted, most in zip(energies, contrasts, _MOST_GAIN, strict=True)
     ]
     coarse, size = bands[3].addcmul(gains[2], bands[2]).addcmul_(gains[1], bands[1]), photo.shape[2:]
+    coarse += _dither(energies[0], noise)
     recolouring = colours.recolouring if colours else fit_recolouring(coarse, pooled_opacity(opacity, 4), palette)
     coarse = coarse.add_(colour_shifts(coarse, recolouring, palette), alpha=_CURVED)
     picture = resized(coarse, size).addcmul_(resized(gains[0], size), bands[0])
