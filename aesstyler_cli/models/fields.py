@@ -11,8 +11,7 @@ from torch import Tensor
 
 BLOCK = 2  # the side, in pixels, of the squares that votes are cast for
 _OWN = 3.0  # how much more a pixel's own cell counts than the next, along each axis; less would blur
-_SEARCH_BLOCK = 64  # keys whose best similarity is found at once
-_CHUNK = 512  # queries compared at a time, so that their similarities stay in the processor's cache
+_CHUNK = 1 << 20  # similarities at a time, so that they stay in the processor's cache
 
 
 def similarities(queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
@@ -21,16 +20,11 @@ def similarities(queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
 
 
 def nearest(queries: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
-    """Each query's most similar key. `argmax` is ten times slower than `amax`, so it searches only the best block."""
-    spare = -len(keys) % _SEARCH_BLOCK
-    keys, bias = F.pad(keys, (0, 0, 0, spare)), F.pad(bias, (0, spare), value=-1e4)
-    found = []
-    for chunk in queries.split(_CHUNK if queries.is_cpu else 32 * _CHUNK):
-        blocks = similarities(chunk, keys, bias).reshape(len(chunk), -1, _SEARCH_BLOCK)
-        block = blocks.amax(2).max(1).indices
-        best = blocks[torch.arange(len(chunk), device=chunk.device), block].max(1).indices
-        found.append(block * _SEARCH_BLOCK + best)
-    return torch.cat(found)
+    """The index of each query's most similar key. On a CPU, NumPy's `argmax` is ten times as fast as torch's."""
+    if not queries.is_cpu:
+        return similarities(queries, keys, bias).argmax(1)
+    chunks = (similarities(chunk, keys, bias).float() for chunk in queries.split(_CHUNK // len(keys)))
+    return torch.cat([torch.from_numpy(chunk.numpy().argmax(1)) for chunk in chunks])
 
 
 def grid_offsets(shape: tuple[int, ...], width: int, device: torch.device) -> Tensor:

@@ -28,7 +28,7 @@ from aesstyler_cli.models.painter.passes import (
     gram_pulls,
 )
 from aesstyler_cli.models.painter.underpainting import StyleColours, lift_contrast, underpaint
-from aesstyler_cli.training.augmentation import vary_medium
+from aesstyler_cli.training.augmentation import redraw, vary_medium
 from aesstyler_cli.training.data import random_crop
 
 _STYLE_CROP = 4 / 3  # times the side of a photo's crop
@@ -47,7 +47,7 @@ class StyleCrop:
 
     def __init__(self, painter: Painter, image: Image.Image, side: int, random: np.random.Generator) -> None:
         crop = random_crop(image, round(_STYLE_CROP * side), random.uniform(*_SHORT_SIDES), random)
-        self.picture = to_tensor([vary_medium(crop, random)], painter.merge.weight.device)
+        self.picture = to_tensor([vary_medium(redraw(crop, random), random)], painter.merge.weight.device)
         atlases = {shrink: build_atlas(self.picture, None, 1 / shrink, turned=shrink > 1) for shrink in (1, 2)}
         levels = {shrink: painter.encoder(atlas.picture) for shrink, atlas in atlases.items()}
         with _full_precision(self.picture):
@@ -103,10 +103,11 @@ def _matched(
     levels = painter.encoder(torch.cat([start, crop.photo]))
     with _full_precision(start):
         own, content = stats.normalise([one[:1] for one in levels]), content_features([one[1:] for one in levels])
+        forms = content_features([one[:1] for one in levels])
         cells = Cells(describe(own), cell_colours(crop.underpainting, palette), crop.flat[0, 0])
         field, in_piece = match(cells, scale.keys, match_stats(cells, scale.keys, search), search, noise)
         matched, collage = painter.integrate(scale, field, in_piece)
-        seen = gather_evidence(start, crop.weight, own, gram_pulls(own, stats), content, matched, collage, palette)
+        seen = gather_evidence(start, crop.weight, own, gram_pulls(own, stats), forms, matched, collage, palette)
     targets = LossTargets(stats, scale.features.matched(field), content, palette.colours, start, crop.weight)
     return Example(seen, targets, style.picture)
 

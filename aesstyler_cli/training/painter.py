@@ -61,7 +61,7 @@ class PainterJob(GeneratorJob):
         return {
             "encoder must be pyramid; the collage and full presets take the others": recipe.encoder == "pyramid",
             "loss_size must be a multiple of 16, from 48": recipe.loss_size % 16 == 0 and recipe.loss_size >= 48,
-            "widths must be 4 numbers above 0": len(recipe.widths) == 4 and all(recipe.widths),
+            "widths must be 3 numbers above 0": len(recipe.widths) == 3 and all(recipe.widths),
         }
 
     def hidden_weights(self) -> Iterable[Tensor]:

@@ -68,7 +68,7 @@ class GeneratorRecipe(Recipe):
 @dataclass(frozen=True, kw_only=True)
 class PainterRecipe(LossWeights, GeneratorRecipe):
     encoder: str = "pyramid"
-    widths: tuple[int, ...] = (16, 32, 64, 96)
+    widths: tuple[int, ...] = (32, 64, 96)
     loss_size: int = 96
     reuse: int = 6
     repeats: int = 4  # how many steps a batch serves

@@ -1,4 +1,4 @@
-"""The commands on a simulated GPU, since the tests' machine may have none."""
+"""The commands on a GPU: a simulated one, since the tests' machine may have none, and CUDA where there is one."""
 
 from pathlib import Path
 
@@ -9,20 +9,28 @@ from helpers import OTHER_STYLE, PHOTO, STYLE, difference, save, small
 from PIL import Image
 from second_device import second_device
 
+needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA device")
 
-@pytest.fixture
-def on_device(cli):
+
+@pytest.fixture(params=["simulated", pytest.param("cuda", marks=needs_cuda)])
+def on_device(cli, request):
     for index in range(2):
         save(small((PHOTO, STYLE)[index]), f"coco/{index}.png")
         save(small((STYLE, OTHER_STYLE)[index]), f"wikiart/{('alfred-sisley', 'canaletto')[index]}_a.png")
 
-    def run(*arguments):
+    def on_cuda(*arguments):
+        before = torch.cuda.memory_stats().get("allocation.all.allocated", 0)
+        outcome = cli(*arguments, "--device", "cuda")
+        assert torch.cuda.memory_stats()["allocation.all.allocated"] > before + 50
+        return outcome
+
+    def simulated(*arguments):
         with second_device() as device:
             outcome = cli(*arguments, "--device", "mps")
         assert device.operations > 50
         return outcome
 
-    return run
+    return on_cuda if request.param == "cuda" else simulated
 
 
 @pytest.mark.parametrize(

@@ -76,15 +76,14 @@ def smooth_and_grainy_skies(stylizer, style):
     return (band(stylizer.stylize(Image.fromarray(sky.round().astype(np.uint8)), style), 0, 8) for sky in skies)
 
 
-@pytest.mark.parametrize("name", ["ink", "stained-glass"])
-def test_hard_edged_styles_rule_no_contours_across_a_smooth_sky(stylizer, name):
-    smooth, grainy = smooth_and_grainy_skies(stylizer, name)
+@pytest.mark.parametrize("artwork", ["ink", "stained-glass", STYLE], ids=["ink", "stained-glass", "oil"])
+def test_no_contours_are_ruled_across_a_smooth_sky(stylizer, artwork):
+    smooth, grainy = smooth_and_grainy_skies(stylizer, artwork)
     assert smooth.mean(1).std() < 1.5 * grainy.mean(1).std()
 
 
-def test_a_smooth_sky_is_not_ruled_and_repeats_nothing(stylizer, style):
-    smooth, grainy = smooth_and_grainy_skies(stylizer, style)
-    assert smooth.mean(1).std() < 1.5 * grainy.mean(1).std()
+def test_a_smooth_sky_repeats_nothing(stylizer, style):
+    smooth, _ = smooth_and_grainy_skies(stylizer, style)
     echoes = np.fft.ifft2(np.abs(np.fft.fft2(smooth)) ** 2).real / (smooth**2).sum()
     assert max(echoes[16:-16].max(), echoes[:, 16:-16].max()) < 0.25
 

@@ -12,7 +12,7 @@ from aesstyler_cli.models.painter.atlas import spread_sample
 
 CELL = 4
 _FLOOR = 0.05 / 32  # added to each channel's variance, so that the noise of a blank style is not magnified
-_SAMPLES = 2048  # cells that stand for the style, in its statistics and in exhaustive searches
+_SAMPLES = 1024  # cells that stand for the style, in its statistics and in exhaustive searches
 _WEAK_CHANNEL = 0.02  # of the mean variance, added to each channel's, so that a silent one is not taken for content
 
 

@@ -35,7 +35,7 @@ from aesstyler_cli.models.painting import Content, Memo, Request
 from aesstyler_cli.models.usaesa import AestheticGuidance, Taps, entry_similarity
 
 _COARSEST = 4  # the shrink of the first pass
-_RIM = 8  # pixels, at least, are mirrored around a photo and cut off again, which hides the convolutions' padding
+_RIM = 0  # pixels, at least, are mirrored around a photo and cut off again, which hides the convolutions' padding
 _EDGE_WEIGHT = 0.3  # added to the content weight at the photo's edges
 _FACE_WEIGHT = 1.7  # near the most that the decoder is trained on
 _WEIGHT_RANGE = 4.0  # the content weight is divided by this at a strength of 2
@@ -72,7 +72,7 @@ class Painter(AestheticGuidance):
     @dataclass(frozen=True, kw_only=True)
     class Architecture:
         encoder: str = "pyramid"
-        widths: tuple[int, ...] = (16, 32, 64, 96)  # the decoder's, from full size down
+        widths: tuple[int, ...] = (32, 64, 96)  # the decoder's, from half size down
         codebook: bool = True
         phase1: bool = True
         phase2: bool = True
@@ -141,9 +141,8 @@ class Painter(AestheticGuidance):
     ) -> Work:
         scale = style.scale(step.shrink)
         start = enlarge(last.picture, ground.underpainting) if last else ground.underpainting
-        own = scale.features.stats.normalise(self.encoder(start))
-        photo = lift_contrast(ground.photo, ground.faces, step.shrink)
-        content = content_features(self.encoder(photo))
+        levels = self.encoder(start)
+        own = scale.features.stats.normalise(levels)
 
         free = (ground.flat * (1 - pooled(ground.faces, CELL)))[0, 0]
         cells = Cells(describe(own), cell_colours(ground.underpainting, style.palette), free)
@@ -155,16 +154,18 @@ class Painter(AestheticGuidance):
         matched, collage = self.integrate(scale, field, in_piece)
         weight = _content_weight(ground, step, request.strength)
         pulls = statistics.once(("pulls", step.shrink), gram_pulls, own, scale.features.stats)
-        seen = gather_evidence(start, weight, own, pulls, content, matched, collage, style.palette)
+        seen = gather_evidence(start, weight, own, pulls, content_features(levels), matched, collage, style.palette)
         picture = decode(self.decoder, seen)
         if steps := step.steps + request.refine:
             network: LossNetwork = self.encoder
-            targets = LossTargets(scale.features.stats, matched, content, style.palette.colours, start, weight)
+            features = scale.features
             if request.vgg:
                 network = request.precision()(partial(PyramidEncoder.teacher, request.vgg))
-                targets = targets.on(
-                    StyleFeatures(network(scale.atlas.picture), scale.atlas.usable), field, network(photo)
-                )
+                features = StyleFeatures(network(scale.atlas.picture), scale.atlas.usable)
+            content = content_features(network(lift_contrast(ground.photo, ground.faces, step.shrink)))
+            targets = LossTargets(
+                features.stats, features.matched(field), content, style.palette.colours, start, weight
+            )
             picture = descend(picture, network, targets, style.palette, steps, request.track)
         if request.strength > 1:
             picture = torch.lerp(start, picture, 1 + _BOLDNESS * (request.strength - 1))

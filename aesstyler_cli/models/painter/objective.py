@@ -9,7 +9,7 @@ from torch import Tensor
 
 from aesstyler_cli.models import losses
 from aesstyler_cli.models.layers import pooled, smoothed
-from aesstyler_cli.models.painter.features import FeatureStats, StyleFeatures, content_features
+from aesstyler_cli.models.painter.features import FeatureStats, content_features
 
 _LIKENESS_FROM = 1.2  # the content weight above which a pass is held to the pixels that it starts from, as on a face
 _LENGTH_FLOOR = 0.02  # added to squared lengths in cosines, which are otherwise all noise near the mean
@@ -26,10 +26,6 @@ class LossTargets(NamedTuple):
     colours: Tensor  # [B,3,n,1]: a sample of the style's
     start: Tensor  # [B,3,H,W]: the pictures before the pass
     weight: Tensor  # [B,1,H,W], of the content
-
-    def on(self, style: StyleFeatures, field: Tensor, photo: Sequence[Tensor]) -> "LossTargets":
-        """The same, on another network's features of the style and the photo."""
-        return self._replace(stats=style.stats, matched=style.matched(field), content=content_features(photo))
 
 
 def _cosine_distance(a: Tensor, b: Tensor) -> Tensor:

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from aesstyler_cli.models import fields
 from aesstyler_cli.models.colour import map_colours
-from aesstyler_cli.models.layers import blurred, pooled, resized, smoothed, to_tokens
+from aesstyler_cli.models.layers import blurred, channels_last, pooled, resized, sampled, smoothed, to_tokens
 from aesstyler_cli.models.losses import gram
 from aesstyler_cli.models.painter.atlas import Atlas
 from aesstyler_cli.models.painter.decoder import Decoder
@@ -20,7 +20,7 @@ _DETAIL = 0.85  # how much of the underpainting's finer detail joins at each siz
 _MARK = 8  # pixels: what is finer than this in the style goes into the collage
 _QUIET = 0.01  # contrasts below this are all alike
 _PULL_GAIN = 3.0  # a pull is smaller than the features that it acts on
-_FEATURE_GAIN = 6.0  # brings features of unit length to about unit variance
+_PULL_SAMPLES = 4096  # about so many positions of a level stand for it
 
 
 def cell_colours(picture: Tensor, palette: StyleColours) -> Tensor:
@@ -67,7 +67,7 @@ def gram_pulls(own: Sequence[Tensor], stats: FeatureStats) -> list[Tensor]:
     """
     pulls = []
     for level, wanted in zip(own, stats.grams, strict=True):
-        found = gram(level)
+        found = gram(sampled(level, _PULL_SAMPLES).mT[..., None])
         bound = (wanted.square() + found.square()).sum((1, 2), keepdim=True)
         pulls.append(_PULL_GAIN * (wanted - found) * (bound + 1e-12).rsqrt())
     return pulls
@@ -83,6 +83,11 @@ class Evidence(NamedTuple):
     colouring: Tensor  # [B,3,3]: from whitened colours to the style's
 
 
+def _side_by_side(maps: Sequence[Tensor]) -> Tensor:
+    """Concatenated, with channels last. `cat` alone would choose the other layout, which convolutions copy back."""
+    return torch.cat([one.permute(0, 2, 3, 1) for one in maps], 3).permute(0, 3, 1, 2)
+
+
 def gather_evidence(
     picture: Tensor,
     weight: Tensor,
@@ -93,9 +98,12 @@ def gather_evidence(
     collage: Tensor,
     palette: StyleColours,
 ) -> Evidence:
-    """For one picture. `own` are its features, and `content` the photo's, which count by `weight`, `[1,1,H,W]`."""
+    """For one picture. `own` and `content` are its features, normalised by the style's statistics and by its own.
+
+    The second count by the content's `weight`, `[1,1,H,W]`. They stand in for the photo's, which saves encoding that.
+    """
     white = map_colours(picture, *palette.whitening)
-    planes = torch.cat([white, map_colours(collage, 2 * palette.whitening[0]), 2 * weight - 1], 1)
+    planes = channels_last(torch.cat([white, map_colours(collage, 2 * palette.whitening[0]), 2 * weight - 1], 1))
     pulled = [(to_tokens(level) @ pull).mT.view(level.shape) for level, pull in zip(own, pulls, strict=True)]
     content = [level * pooled(weight, weight.shape[2] // level.shape[2]) for level in content]
     levels = (
@@ -103,7 +111,7 @@ def gather_evidence(
         [own[1], pulled[1], *matched[:2], content[0]],
         [*own[2:], *pulled[2:], *matched[2:], *content[1:]],
     )
-    features = [torch.cat(level, 1).mul_(_FEATURE_GAIN) for level in levels]
+    features = [*map(_side_by_side, levels)]
     return Evidence(planes, features, picture, collage, palette.colouring[None])
 
 

@@ -22,22 +22,27 @@ class Plan(NamedTuple):
 # The first pass chooses the pieces that fill flat areas, and the others inherit them. Choices made on the plain
 # underpainting hardly change with the photo's noise, whereas each later pass would magnify the last one's changes.
 _FIRST = Search(balance=0.8, stride=1, noise=0.008, calm=0.25, continuity=0.6, piece=3, piece_noise=0.06)
-_LATER = _FIRST._replace(piece=0, calm=0.12)
+_LATER = _FIRST._replace(stride=2, piece=0, calm=0.12)
+_EVERY_CELL = _LATER._replace(stride=1)
 _QUARTER = Pass(4, _FIRST, weight=0.42, held=0.9)
 _HALF = Pass(2, _LATER, weight=0.42, held=0.6)
-_WHOLE = Pass(1, _LATER._replace(stride=2), weight=0.42, held=0.05)
-_FINE = Projection(components=23, samples=2048, reaches=(2, 1))
+_WHOLE = Pass(1, _LATER, weight=0.42, held=0.05)
+_FINE = Projection(components=15, samples=1024, reaches=(2, 1))
 
 PLANS = {
     # Its half-size pass is its last, and so is bolder.
     "fast": Plan(
         (_QUARTER, Pass(2, _WHOLE.search, weight=0.25, held=0.5)),
-        Projection(components=15, samples=1024, reaches=(1,)),
+        Projection(components=15, samples=512, reaches=(0,)),
     ),
     "fine": Plan((_QUARTER, _HALF, _WHOLE), _FINE),
     # Descent holds the forms better than the decoder does, which leaves room for a lower weight.
     "best": Plan(
-        (_QUARTER, _HALF._replace(steps=4), Pass(1, _LATER, weight=0.3, held=_WHOLE.held, steps=8)),
+        (
+            _QUARTER,
+            _HALF._replace(search=_EVERY_CELL, steps=4),
+            Pass(1, _EVERY_CELL, weight=0.3, held=_WHOLE.held, steps=8),
+        ),
         Projection(components=31, samples=4096, reaches=(2, 3, 1)),
     ),
 }

@@ -11,28 +11,29 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from aesstyler_cli.models import fields
-from aesstyler_cli.models.layers import channels_last, pooled, resized, smoothed
+from aesstyler_cli.models.layers import channels_last, pooled, resized
 from aesstyler_cli.models.painter.atlas import Atlas, spread_sample
 from aesstyler_cli.models.painter.features import as_table
 
 _PATCH = 3 * fields.BLOCK
 _MEAN_WEIGHT = 0.5  # how much a patch's mean colour counts, beside its pattern
 _HUE_WEIGHT = 1.2  # how much hue counts, beside light and shade
-_SOFTENING = 0.1  # how far keys are blurred, so that a patch's grain is not held against it
 _COHERENCE = 0.7  # the factor on the distance of a candidate that continues a neighbour
 _TOLERANCE = 2e-3  # added to squared distances: below it, coherence decides
 _TRUST = 0.7  # a vote counts by its squared distance to this negative power
 _RARITY, _RARITY_STRIDE = 0.4, 12  # the start that patches get for being far from every 12th query; more mottles
 _REUSE, _REUSE_SIDE = 0.5, 4  # the penalty on much use, and the pixels over which use is counted
 _SETTLING = 0.6  # how far a later round aims at the last one's result, and not at the picture
-_BAND = 16  # rows of cells that are compared at a time
+_BAND = 32  # rows of cells that are compared at a time
 _UNUSABLE = 4.0  # the distance of a patch on the atlas's rim: more than any other
 
 
 class Projection(NamedTuple):
     components: int  # of a patch that are compared; one less than a multiple of 8, as a channel marks unusable ones
     samples: int  # patches that are searched exhaustively; the others are reached from those
-    reaches: tuple[int, ...]  # for each round, how many cells away the neighbours are that a cell may continue
+    reaches: tuple[
+        int, ...
+    ]  # for each round, how many cells away the neighbours are that a cell may continue; 0 for none
 
 
 def _patch_filters(patches: Tensor, components: int) -> Tensor:
@@ -57,12 +58,10 @@ class PatchBank:
         self.width = atlas.picture.shape[3]
         self.pixels = fields.pixel_table(atlas.picture)
         self.sample = spread_sample(atlas.usable, samples)
-        soft = _padded(torch.lerp(atlas.picture, smoothed(atlas.picture), _SOFTENING))
-        patches = (
-            soft[0].unfold(1, _PATCH, 1).unfold(2, _PATCH, 1)[:, self.sample // self.width, self.sample % self.width]
-        )
-        self.filters = _patch_filters(patches.transpose(0, 1), components)
-        self.keys = as_table(F.conv2d(soft, self.filters))
+        padded = _padded(atlas.picture)
+        patches = padded[0].unfold(1, _PATCH, 1).unfold(2, _PATCH, 1).permute(1, 2, 0, 3, 4)  # [H,W,3,6,6]
+        self.filters = _patch_filters(patches[self.sample // self.width, self.sample % self.width], components)
+        self.keys = as_table(F.conv2d(padded, self.filters))
         self.keys[:, -1] = _UNUSABLE * (1 - atlas.usable.flatten())
         self.sampled = self.keys[self.sample]
 
@@ -71,16 +70,15 @@ def _best(
     bank: PatchBank, queries: Tensor, coherent: list[Tensor], others: list[Tensor], penalty: Tensor | None
 ) -> tuple[Tensor, Tensor]:
     """Each cell's best candidate, and its squared distance. Bands of rows keep the work in the processor's cache."""
-    candidates = torch.stack([*coherent, *others], 2).clamp_(0, len(bank.keys) - 1)
-    bands = zip(*(part.split(_BAND if part.is_cpu else len(part)) for part in (candidates, queries)), strict=True)
-    distances = torch.cat(
-        [torch.linalg.vector_norm(F.embedding(places, bank.keys).sub_(own[:, :, None]), dim=3) for places, own in bands]
-    )
-    distances = distances.square_().add_(_TOLERANCE)
-    factors = distances.new_tensor([_COHERENCE] * len(coherent) + [1] * len(others))
-    costs = distances * factors if penalty is None else penalty.take(candidates).mul_(distances).mul_(factors)
-    winner = costs.min(2, keepdim=True).indices
-    return candidates.gather(2, winner)[..., 0], distances.gather(2, winner)[..., 0]
+    candidates = torch.stack([*coherent, *others]).clamp_(0, len(bank.keys) - 1)
+    rows, ones = _BAND if queries.is_cpu else len(queries), torch.ones_like(bank.keys[0])
+    bands = zip(candidates.split(rows, 1), queries.split(rows), strict=True)
+    distances = torch.cat([F.embedding(places, bank.keys).sub_(own).square_() @ ones for places, own in bands], 1)
+    distances += _TOLERANCE
+    costs = distances.clone() if penalty is None else penalty.take(candidates).mul_(distances)
+    costs[: len(coherent)] *= _COHERENCE
+    winner = costs.min(0, keepdim=True).indices
+    return candidates.gather(0, winner)[0], distances.gather(0, winner)[0]
 
 
 def _reuse_penalty(bank: PatchBank, field: Tensor) -> Tensor:
@@ -114,10 +112,11 @@ def project(picture: Tensor, bank: PatchBank, field: Tensor, reaches: Sequence[i
         jitter = steps.take(torch.randint(9, field.shape, generator=random).to(field.device))
         fresh = _fresh(bank, queries, done % 2, jitter)
         found = fields.continuations(fresh, [(1, 1), (-1, -1)], bank.width, fields.BLOCK)
-        field, _ = _best(bank, queries, [field], found, penalty)
-        penalty = _reuse_penalty(bank, field)
-        moves = [(0, reach), (0, -reach), (reach, 0), (-reach, 0)]
-        neighbours = fields.continuations(field, moves, bank.width, fields.BLOCK)
-        field, distance = _best(bank, queries, [field, *neighbours], [field + jitter], penalty)
+        field, distance = _best(bank, queries, [field], found, penalty)
+        if reach:
+            penalty = _reuse_penalty(bank, field)
+            moves = [(0, reach), (0, -reach), (reach, 0), (-reach, 0)]
+            neighbours = fields.continuations(field, moves, bank.width, fields.BLOCK)
+            field, distance = _best(bank, queries, [field, *neighbours], [field + jitter], penalty)
         result = fields.overlap_add(bank.pixels, field, bank.width, distance**-_TRUST)
     return result
