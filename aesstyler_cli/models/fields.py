@@ -67,22 +67,21 @@ def overlap_add(pixels: Tensor, field: Tensor, width: int, trust: Tensor | None 
 
     A pixel is voted on by the four cells nearest to it, each by its nearness and its `trust`, `[h,w]`.
     """
-    height, length = size = BLOCK * field.shape[0], BLOCK * field.shape[1]
-    rows, columns = (
-        (torch.arange(-1, side + 1, device=field.device) // BLOCK).clamp(0, side // BLOCK - 1) for side in size
-    )
+    rows, columns = (torch.arange(-1, side + 1, device=field.device).clamp(0, side - 1) for side in field.shape)
+    size = BLOCK * (len(rows) - 1), BLOCK * (len(columns) - 1)  # a pixel more on every side
 
     def voters(cells: Tensor) -> Tensor:
-        spread = cells.index_select(1, columns).index_select(0, rows)
-        return torch.stack([spread[y : y + height, x : x + length] for y in (0, 2) for x in (0, 2)], 2)
+        """`[h+1,1,8(w+1)]`: the four cells around each corner, for each of the two columns of pixels beside it."""
+        cells = cells.index_select(0, rows).index_select(1, columns)
+        four = [cells[:-1, :-1], cells[:-1, 1:], cells[1:, :-1], cells[1:, 1:]]
+        return torch.stack(BLOCK * four, 2).flatten(1)[:, None]
 
-    shifts = (field - BLOCK * grid_offsets(field.shape, width, field.device)).int()
-    votes = voters(shifts).add_(grid_offsets(size, width, field.device).int()[..., None]).clamp_(0, len(pixels) - 1)
-    along = pixels.new_tensor(
-        [[1, _OWN], [_OWN, 1]]
-    )  # a block's first pixel has its own cell after it, and its second before
-    window = (along[:, None, :, None] * along[None, :, None, :]).flatten(2).repeat(1, length // BLOCK, 1)
-    weights = voters(torch.ones_like(field).float() if trust is None else trust).unflatten(0, (-1, BLOCK)).mul_(window)
+    shifts = voters((field - BLOCK * grid_offsets(field.shape, width, field.device)).int())
+    down, across = (torch.arange(-1, side - 1, dtype=torch.int, device=field.device) for side in size)
+    votes = (shifts + across.repeat_interleave(4)).add(width * down.view(-1, BLOCK, 1)).clamp_(0, len(pixels) - 1)
+    along = pixels.new_tensor([[_OWN, 1], [1, _OWN]])  # for the pixel before a corner and the one after it
+    window = (along[:, None, :, None] * along[None, :, None, :]).flatten(1).repeat(1, len(columns) - 1)
+    weights = voters(torch.ones_like(field).float() if trust is None else trust) * window
     voted = F.embedding_bag(votes.view(-1, 4), pixels, mode="sum", per_sample_weights=weights.view(-1, 4))
-    planes = torch.stack(voted.unbind(1)).view(1, -1, *size)
+    planes = torch.stack(voted.unbind(1)).view(1, -1, *size)[..., 1:-1, 1:-1]
     return planes[:, :-1] / planes[:, -1:]
