@@ -20,7 +20,7 @@ _KERNEL_CACHES = {"LRU_CACHE_CAPACITY": "16", "ONEDNN_PRIMITIVE_CACHE_CAPACITY":
 def paint(
     contents: Sequence[Path],
     style: Path | Sequence[Path],
-    to: "Destination",
+    to: Destination,
     controls: Mapping[str, Any],
     networks: Mapping[str, str | None],
     device: str | None,

@@ -86,7 +86,7 @@ def _as_given(pictures: list[str]) -> list[str]:
     ]
 
 
-def _ratings(table: Path, folders: list[str]) -> list["Rating"]:
+def _ratings(table: Path, folders: list[str]) -> list[Rating]:
     from aesstyler_cli.io.ratings import read_ratings
 
     if len(folders) > 1 or not all(Path(folder).is_dir() for folder in folders):

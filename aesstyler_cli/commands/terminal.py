@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import typer
 from rich.console import Console
@@ -11,7 +11,6 @@ from rich.text import Text
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.progress import Reporter
 
-T = TypeVar("T")
 _messages = Console(stderr=True, soft_wrap=True)
 
 
@@ -50,7 +49,7 @@ class Terminal(Reporter):
         self.strict = False  # with a single picture there is nothing to go on to
         self._progress: Any = None
 
-    def track(self, items: Iterable[T], total: int, label: str) -> Iterator[T]:
+    def track[T](self, items: Iterable[T], total: int, label: str) -> Iterator[T]:
         if total < 2 or not _messages.is_terminal:
             yield from _logged(items, total, label)
             return
@@ -88,7 +87,7 @@ class Terminal(Reporter):
             raise typer.Exit(1)
 
 
-def _logged(items: Iterable[T], total: int, label: str) -> Iterator[T]:
+def _logged[T](items: Iterable[T], total: int, label: str) -> Iterator[T]:
     """Progress for a log file: a line every half minute."""
     from time import monotonic
 

@@ -33,7 +33,7 @@ def _check(out: Path, network: str, force: bool, *sources: str | None) -> None:
     check_folder(out, network, sources, force)
 
 
-def _train(make: Callable[["Run"], "Job"], out: Path, device: str | None, seconds: float, as_json: bool) -> None:
+def _train(make: Callable[[Run], Job], out: Path, device: str | None, seconds: float, as_json: bool) -> None:
     from aesstyler_cli.training.loop import start_run, train
 
     with start_run(out, device, Terminal(), seconds) as run:

@@ -17,7 +17,7 @@ _COLUMNS, _PER_SHEET = 4, 16  # which is about the working size
 _MOST = 256  # in a crowd, the largest faces
 
 
-def sheets(faces: Sequence[Face], shrink: float) -> Iterator["Sheet"]:
+def sheets(faces: Sequence[Face], shrink: float) -> Iterator[Sheet]:
     """Those of the faces that are small once the photo is scaled by `shrink`."""
     small = [face for face in faces if face.height * shrink < SMALL][:_MOST]
     return (Sheet(small[start : start + _PER_SHEET]) for start in range(0, len(small), _PER_SHEET))

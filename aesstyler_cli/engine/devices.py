@@ -7,10 +7,8 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from aesstyler_cli.io.checkpoints import Network
 
-
-def to_device(network: Network, device: torch.device) -> Network:
+def to_device[Network: torch.nn.Module](network: Network, device: torch.device) -> Network:
     return network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 

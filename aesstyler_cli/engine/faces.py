@@ -31,7 +31,7 @@ class Face(NamedTuple):
     width: float
     height: float
 
-    def scaled(self, factor: float) -> "Face":
+    def scaled(self, factor: float) -> Face:
         return Face(*(value * factor for value in self))
 
     def surroundings(self, reach: float = _REACH) -> tuple[int, int, int, int]:

@@ -31,7 +31,7 @@ class PaintOptions:
     faces: bool = True  # find faces, and keep their features
 
     @classmethod
-    def for_frames(cls, **controls: Any) -> "PaintOptions":
+    def for_frames(cls, **controls: Any) -> PaintOptions:
         """A clip's defaults differ from a still's in quality alone."""
         return cls(**{"quality": "fast", **controls})
 

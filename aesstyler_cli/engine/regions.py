@@ -35,7 +35,7 @@ class Regions:
         self._free = [0 if index in self._masks else weight for index, weight in enumerate(self.weights)]
         self.cover_all = any(self._free)
 
-    def cropped(self, box: Callable[[Size], Box]) -> "Regions":
+    def cropped(self, box: Callable[[Size], Box]) -> Regions:
         """Those of a part of the picture. `box` gives its place in a picture of any size."""
         part = copy(self)
         part._masks = {index: mask.crop(box(mask.size)) for index, mask in self._masks.items()}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypeVar
 
 import torch
 from PIL import Image
@@ -20,8 +19,6 @@ from aesstyler_cli.io.progress import SILENT, Reporter
 from aesstyler_cli.io.streaming import batches, stream
 from aesstyler_cli.models.tanet_conversion import from_official
 
-S = TypeVar("S", bound=Source)
-
 
 class Scorer:
     """Says how beautiful people would find a picture, from 0 to 1."""
@@ -34,7 +31,7 @@ class Scorer:
     def score(self, picture: Source) -> float:
         return self.score_squashed([squash(read_opaque(picture))])[0]
 
-    def score_all(self, pictures: Sequence[S], reporter: Reporter = SILENT) -> Iterator[tuple[S, float]]:
+    def score_all[S: Source](self, pictures: Sequence[S], reporter: Reporter = SILENT) -> Iterator[tuple[S, float]]:
         """Each picture with its score, in order, read ahead on other threads."""
         squashed = stream(lambda picture: squash(read_opaque(picture)), pictures, reporter, "Scoring")
         for names, images in batches(squashed, 4 if self.device.type == "cpu" else 64):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from PIL import Image
 
@@ -22,7 +22,6 @@ from aesstyler_cli.io.results import results_in
 from aesstyler_cli.io.sheets import thumbnail
 from aesstyler_cli.io.streaming import batches, stream
 
-T = TypeVar("T")
 Results = Iterable[tuple[Pair, Image.Image]]
 
 
@@ -49,7 +48,7 @@ def their_results(selection: Selection, folder: Path, reporter: Reporter) -> Res
     return stream(lambda pair: read_opaque(found[pair]), list(found), reporter, "Judging")
 
 
-def _attributed(
+def _attributed[T](
     classifier: ArtistClassifier, pictures: Iterable[tuple[T, Image.Image]]
 ) -> Iterator[tuple[T, Image.Image, str, float]]:
     for keys, images in batches(pictures, classifier.batch):

@@ -49,7 +49,7 @@ def as_text(name: str) -> str:
 
 
 @contextmanager
-def drawing(output: Output, size: tuple[float, float], layout: Any = "constrained") -> Iterator["Figure"]:
+def drawing(output: Output, size: tuple[float, float], layout: Any = "constrained") -> Iterator[Figure]:
     """Yield an empty figure of `size` inches, and then write it."""
     from matplotlib import style  # slow to import
     from matplotlib.backends.backend_agg import FigureCanvasAgg
@@ -70,7 +70,7 @@ def drawing(output: Output, size: tuple[float, float], layout: Any = "constraine
             write_picture(Image.frombytes("RGBA", shape, pixels).convert("RGB"), path, kind)
 
 
-def show(axes: Any, image: "Image.Image") -> None:
+def show(axes: Any, image: Image.Image) -> None:
     """A picture without axes, at the resolution that it will be printed in."""
     axes.imshow(image, interpolation="lanczos")
     axes.set_axis_off()

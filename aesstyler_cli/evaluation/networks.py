@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from PIL import Image
@@ -12,9 +12,8 @@ from aesstyler_cli.engine.backbones import load_dinov2, load_vgg
 from aesstyler_cli.engine.devices import to_device, to_tensor
 from aesstyler_cli.engine.hardware import Device, choose_device, mixed_precision
 from aesstyler_cli.errors import InputError
-from aesstyler_cli.io.checkpoints import Network, Weights, with_weights
+from aesstyler_cli.io.checkpoints import Weights, with_weights
 
-T = TypeVar("T")
 NETWORKS = ("vgg", "vgg19", "dinov2", "backbone", "alexnet", "inception", "scorer")
 BOTH_CLASSIFIERS = ("vgg16", "dinov2")
 
@@ -54,7 +53,7 @@ class Networks:
         """`name` is vgg16, vgg19 or dinov2. Call it through `run`."""
         return self._loaded(name, source or self.weights.get(name))
 
-    def run(self, backbone: Callable[..., T], images: Sequence[Image.Image], *arguments: object) -> T:
+    def run[T](self, backbone: Callable[..., T], images: Sequence[Image.Image], *arguments: object) -> T:
         with mixed_precision(self.device, self.bfloat16):
             return backbone(to_tensor(images, self.device), *arguments)
 
@@ -80,7 +79,7 @@ class _Layers:
         return self._found
 
 
-def with_foreign_weights(
+def with_foreign_weights[Network: torch.nn.Module](
     make: Callable[[], Network], weights: Mapping[str, Tensor], source: Weights, name: str
 ) -> Network:
     """A frozen network. The file may hold more than it needs, such as a classifier's head, but not less."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.artists import works_by_artist
@@ -13,8 +13,6 @@ from aesstyler_cli.io.names import pair_name
 from aesstyler_cli.io.pictures import Source
 from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.results import Inputs, common_results, some
-
-T = TypeVar("T")
 
 
 class Pair(NamedTuple):
@@ -76,7 +74,7 @@ def pairs_in_memory(
     return PairSet(contents, styles, {pair: {name: own[pair] for name, own in methods.items()} for pair in common})
 
 
-def spread(items: Sequence[T], count: int, pair_of: Callable[[T], tuple[object, object]], random: Random) -> list[T]:
+def spread[T](items: Sequence[T], count: int, pair_of: Callable[[T], tuple[object, object]], random: Random) -> list[T]:
     """Up to `count` items at random, but no style twice before every style once, and contents as evenly as can be."""
     left = {item: pair_of(item) for item in random.sample(items, len(items))}
     contents, styles, chosen = Counter[object](), Counter[object](), list[T]()

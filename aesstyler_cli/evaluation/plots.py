@@ -40,7 +40,7 @@ def plot_agreement(ratings: Sequence[float], scores: Sequence[float], report: Ro
 
 
 def plot_losses(
-    rows: Sequence[Row], pictures: Callable[[Row], Sequence["Image.Image"]], network: str, path: Path
+    rows: Sequence[Row], pictures: Callable[[Row], Sequence[Image.Image]], network: str, path: Path
 ) -> None:
     """The classic loss follows its bounds over orders of magnitude, and the balanced one does not.
 
@@ -68,7 +68,7 @@ def plot_losses(
 
 
 def _examples(
-    strip: Any, axes: Any, rows: Sequence[Row], loss: str, pictures: Callable[[Row], Sequence["Image.Image"]]
+    strip: Any, axes: Any, rows: Sequence[Row], loss: str, pictures: Callable[[Row], Sequence[Image.Image]]
 ) -> None:
     """Results from the lowest loss to the highest, each with a line to its place on the axis."""
     from matplotlib.patches import ConnectionPatch

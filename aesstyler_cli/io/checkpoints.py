@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 from safetensors import SafetensorError, safe_open
@@ -22,7 +22,6 @@ _PACKAGE = Path(__file__).parent.parent
 BUNDLED = _PACKAGE / "weights" if (_PACKAGE / "weights").is_dir() else _PACKAGE.parent / "weights"
 
 Weights = str | Path | None
-Network = TypeVar("Network", bound=torch.nn.Module)
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Checkpoint:
     architecture: dict[str, Any]
     trained_with: dict[str, Any]
 
-    def build(self, make: Callable[[], Network], prefix: str = "") -> Network:
+    def build[Network: torch.nn.Module](self, make: Callable[[], Network], prefix: str = "") -> Network:
         """A frozen network that holds the tensors whose names start with `prefix`."""
         try:
             return with_weights(make, self.tensors, prefix)
@@ -46,7 +45,9 @@ class Checkpoint:
             ) from error
 
 
-def with_weights(make: Callable[[], Network], tensors: Mapping[str, torch.Tensor], prefix: str = "") -> Network:
+def with_weights[Network: torch.nn.Module](
+    make: Callable[[], Network], tensors: Mapping[str, torch.Tensor], prefix: str = ""
+) -> Network:
     with torch.device("meta"):  # skips the random initialisation
         network = make()
     chosen = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}

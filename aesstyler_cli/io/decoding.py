@@ -133,7 +133,7 @@ def _colour_codes(form: str | None, stream: IO[bytes]) -> dict[str, Any] | None:
 
         try:
             return open_heif(_read(stream)).info.get("nclx_profile")
-        except (ValueError, RuntimeError, EOFError):  # an animation with no still picture
+        except ValueError, RuntimeError, EOFError:  # an animation with no still picture
             return None
     if form == "PNG" and (chunk := re.search(rb"(?s)\x00\x00\x00\x04cICP(..)", _read(stream, _PNG_HEAD))):
         return dict(zip(("color_primaries", "transfer_characteristics"), chunk[1], strict=True))
@@ -164,7 +164,7 @@ def _decode_tiff(stream: IO[bytes]) -> Image.Image:
         try:
             image: Image.Image = Image.open(stream)
             image.seek(pages.index(page))
-        except (UnidentifiedImageError, SyntaxError):  # Pillow has no mode for colour in floats or in 32 bits
+        except UnidentifiedImageError, SyntaxError:  # Pillow has no mode for colour in floats or in 32 bits
             if page.photometric not in (tifffile.PHOTOMETRIC.RGB, tifffile.PHOTOMETRIC.MINISBLACK):
                 raise
             values = np.moveaxis(page.asarray(), 0, 2) if page.axes == "SYX" else page.asarray()

@@ -106,7 +106,7 @@ def save_text_table(path: Path, text: str) -> None:
     write_text(path, f"{comment}\n{text}")
 
 
-def save_plot(figure: "Figure", path: Path) -> None:
+def save_plot(figure: Figure, path: Path) -> None:
     """A figure as PNG, PDF or SVG, marked as a `PLOT`, at the 300 dpi that publishers ask for."""
     form = path.suffix[1:].lower()
     with atomic(path) as draft:

@@ -79,7 +79,7 @@ def _is_plot(path: Path) -> bool:
 def _is_study_key(path: Path) -> bool:
     try:
         return json.loads(_head(path, _LARGEST_DOCUMENT))["kind"] == "study key"
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return False
 
 
@@ -111,7 +111,7 @@ def checkpoint(kind: str) -> Kind:
         try:
             with safe_open(path, "numpy") as file:
                 return json.loads((file.metadata() or {})["aesstyler"])["kind"] == kind
-        except (SafetensorError, ValueError, KeyError, TypeError):
+        except SafetensorError, ValueError, KeyError, TypeError:
             return False
 
     return Kind(kind, recognises)

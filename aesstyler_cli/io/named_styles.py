@@ -5,7 +5,7 @@ import os
 from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io import kinds
@@ -13,8 +13,6 @@ from aesstyler_cli.io.artists import artist_name, without_accents
 from aesstyler_cli.io.pictures import SUFFIXES
 
 FOLDER = Path(__file__).parent.parent / "styles"
-
-T = TypeVar("T")
 
 
 class NamedStyle(NamedTuple):
@@ -32,7 +30,7 @@ def named_styles() -> dict[str, NamedStyle]:
     return {entry["name"]: NamedStyle(**entry) for entry in json.loads((FOLDER / "styles.json").read_bytes())}
 
 
-def find_style(source: T) -> T | Path:
+def find_style[T](source: T) -> T | Path:
     """A bundled style's file, if `source` is its name and no file or folder of artworks has that name."""
     if not isinstance(source, str | os.PathLike):
         return source

@@ -1,17 +1,14 @@
 """How long jobs tell their caller what is happening, without printing."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 from aesstyler_cli.errors import InputError
-
-T = TypeVar("T")
 
 
 class Reporter:
     """Silent, and strict about unreadable files. The command line has a subclass that draws and skips."""
 
-    def track(self, items: Iterable[T], total: int, label: str) -> Iterable[T]:
+    def track[T](self, items: Iterable[T], total: int, label: str) -> Iterable[T]:
         return items
 
     def skip(self, error: InputError) -> None:

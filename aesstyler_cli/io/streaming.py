@@ -5,16 +5,12 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import islice
-from typing import TypeVar
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.progress import Reporter
 
-T = TypeVar("T")
-U = TypeVar("U")
 
-
-def prefetch(work: Callable[[T], U], items: Iterable[T], depth: int = 4) -> Iterator[tuple[T, Future[U]]]:
+def prefetch[T, U](work: Callable[[T], U], items: Iterable[T], depth: int = 4) -> Iterator[tuple[T, Future[U]]]:
     """Run `work` on other threads, in order, never more than `depth` items ahead of the caller."""
     with ThreadPoolExecutor(min(depth, os.cpu_count() or 1)) as pool:
         waiting: deque[tuple[T, Future[U]]] = deque()
@@ -26,7 +22,7 @@ def prefetch(work: Callable[[T], U], items: Iterable[T], depth: int = 4) -> Iter
             yield waiting.popleft()
 
 
-def stream(
+def stream[T, U](
     read: Callable[[T], U], items: Sequence[T], reporter: Reporter, label: str, depth: int = 4
 ) -> Iterator[tuple[T, U]]:
     """Each item with what `read` makes of it. Unreadable ones go to the reporter."""
@@ -39,7 +35,7 @@ def stream(
             yield item, value
 
 
-def batches(items: Iterable[tuple[T, U]], size: int) -> Iterator[tuple[list[T], list[U]]]:
+def batches[T, U](items: Iterable[tuple[T, U]], size: int) -> Iterator[tuple[list[T], list[U]]]:
     iterator = iter(items)
     while batch := list(islice(iterator, size)):
         yield [key for key, _ in batch], [value for _, value in batch]

@@ -10,7 +10,7 @@ frames share it.
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -19,14 +19,13 @@ from aesstyler_cli.models.layers import resized
 from aesstyler_cli.models.tanet import TANet
 from aesstyler_cli.models.vgg import VGG
 
-T = TypeVar("T")
 _FULL_PRECISION = partial(torch.autocast, "cpu", enabled=False)
 
 
 class Memo(dict[object, Any]):
     """Values that are computed when they are first asked for."""
 
-    def once(self, name: object, measure: Callable[..., T], *arguments: Any) -> T:
+    def once[T](self, name: object, measure: Callable[..., T], *arguments: Any) -> T:
         if name not in self:
             self[name] = measure(*arguments)
         return self[name]
@@ -39,7 +38,7 @@ class Content(NamedTuple):
     opacity: Tensor | None = None  # [1,1,H,W]
     faces: Tensor | None = None  # [1,1,H,W], from 0 to 1
 
-    def resized(self, size: tuple[int, int]) -> "Content":
+    def resized(self, size: tuple[int, int]) -> Content:
         return Content(
             resized(self.picture, size), *(part if part is None else resized(part, size) for part in self[1:])
         )

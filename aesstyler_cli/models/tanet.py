@@ -4,6 +4,7 @@ Batch normalisation is folded into the convolutions (`models/tanet_conversion.py
 cannot depend on its batch, in training or after.
 """
 
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 import torch
@@ -86,7 +87,7 @@ class ResNet18(nn.Module):
         super().__init__()
         widths = (64, 64, 64, 128, 128, 256, 256, 512, 512)
         self.stem = nn.Conv2d(3, 64, 7, 2, 3)
-        self.blocks = nn.Sequential(*map(BasicBlock, widths, widths[1:]))
+        self.blocks = nn.Sequential(*starmap(BasicBlock, pairwise(widths)))
 
     def forward(self, picture: Tensor) -> Tensor:
         return self.blocks(F.max_pool2d(F.relu(self.stem(imagenet_normalise(picture)), True), 3, 2, 1)).mean((2, 3))

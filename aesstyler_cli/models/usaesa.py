@@ -52,7 +52,7 @@ class AestheticGuidance(nn.Module):
 
     def enhanced(self, taps: Taps) -> list[Tensor]:
         """Fua, tap by tap."""
-        return [*map(self.enhance, range(len(TAP_WIDTHS)), taps.universal, taps.aesthetic)]
+        return [*map(self.enhance, range(len(TAP_WIDTHS)), taps.universal, taps.aesthetic, strict=True)]
 
     def merged(self, enhanced: list[Tensor]) -> Tensor:
         """Fua as one map, `[1,width,14,14]`."""

@@ -108,7 +108,7 @@ class BaselineJob(PaintingJob):
         if step < recipe.identity_steps:  # a picture in its own style is itself, as in SANet's identity loss
             crops = self._batch(_STYLE if step % 2 else _PHOTO, indices[0])
             return {"identity": F.l1_loss(self._paint(crops.features, crops.features), crops.pictures)}
-        photos, styles = map(self._batch, (_PHOTO, _STYLE), indices)
+        photos, styles = map(self._batch, (_PHOTO, _STYLE), indices, strict=True)
         terms = self._terms(self._paint(photos.features, styles.features), photos, styles)
         return {name: getattr(recipe, name) * term.mean() for name, term in terms.items()}
 

@@ -60,13 +60,17 @@ class Objective:
 
         def local(layer: str) -> Tensor:
             features = (one.features[layer] for one in styles)
-            return torch.cat([*map(losses.local_feature_loss, ours[layer].split(1), theirs[layer].split(1), features)])
+            return torch.cat(
+                [*map(losses.local_feature_loss, ours[layer].split(1), theirs[layer].split(1), features, strict=True)]
+            )
 
         terms = {
             "style": [*map(style, recipe.style_layers)],
             "moments": [*map(moments, self.moment_layers)],
             "local": [*map(local, self.local_layers)],
             "content": [losses.content_loss(ours[layer], theirs[layer]) for layer in recipe.content_layers],
-            "colour": [torch.cat([*map(losses.colour_loss, results.split(1), (one.picture for one in styles))])],
+            "colour": [
+                torch.cat([*map(losses.colour_loss, results.split(1), (one.picture for one in styles), strict=True)])
+            ],
         }
         return {name: torch.stack(layers).sum(0) for name, layers in terms.items() if getattr(recipe, name)}

@@ -4,7 +4,6 @@ import hashlib
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -15,8 +14,6 @@ from aesstyler_cli.io.pictures import read_opaque
 from aesstyler_cli.io.progress import Reporter
 from aesstyler_cli.io.streaming import stream
 
-T = TypeVar("T")
-
 
 def fingerprint(names: Iterable[str]) -> str:
     """Stands for a data set in a run's settings, without saying where it lies."""
@@ -25,7 +22,7 @@ def fingerprint(names: Iterable[str]) -> str:
     return f"{len(listed)} pictures ({digest})"
 
 
-def hold_out(items: Iterable[T], name: Callable[[T], str], most: int = 2000) -> tuple[list[T], list[T]]:
+def hold_out[T](items: Iterable[T], name: Callable[[T], str], most: int = 2000) -> tuple[list[T], list[T]]:
     """Split into training and validation: a tenth is held out, chosen by a hash of each name."""
     ranked = sorted(items, key=lambda item: hashlib.sha256(os.fsencode(name(item))).digest())
     count = min(most, len(ranked) // 10)

@@ -133,5 +133,5 @@ class PainterJob(GeneratorJob):
         paint = partial(self.generator.paint, style=conditioning, request=Request())
         results = torch.cat([paint(Content(photo), statistics=Memo()) for photo in photos.split(1)])
         ours, photo, wanted = (self.generator.encoder(one) for one in (results, photos, picture))
-        style_loss = torch.stack([*map(losses.balanced_style_loss, ours, wanted)]).sum(0)
+        style_loss = torch.stack([*map(losses.balanced_style_loss, ours, wanted, strict=True)]).sum(0)
         return results, {"style": style_loss, "content": losses.content_loss(ours[-1], photo[-1])}

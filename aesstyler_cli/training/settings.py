@@ -3,26 +3,26 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, fields, replace
-from typing import Annotated, Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.training.presets import Recipe
 
-R = TypeVar("R", bound=Recipe)
-
 # Any other number may be 0, which switches something off.
 _POSITIVE = {"steps", "batch", "learning_rate", "clip", "loss_size", "side", "keys", "reuse", "repeats", "judged"}
 _POSITIVE |= {"adversarial_every", "aesthetic_every", "crops"}
 
 
-def with_settings(recipe: R, settings: Mapping[str, Any]) -> R:
+def with_settings[R: Recipe](recipe: R, settings: Mapping[str, Any]) -> R:
     """With those of some stored settings that are its fields."""
     return TypeAdapter(type(recipe)).validate_python(asdict(recipe) | dict(settings))
 
 
-def choose(presets: Mapping[str, R], name: str, changes: Sequence[str], stored: Mapping[str, Any] | None = None) -> R:
+def choose[R: Recipe](
+    presets: Mapping[str, R], name: str, changes: Sequence[str], stored: Mapping[str, Any] | None = None
+) -> R:
     """A preset with `name=value` changes.
 
     Presets move on, so a run that was begun with this one takes its `stored` settings instead.
@@ -45,7 +45,7 @@ def _began_with(recipe: Recipe, stored: Mapping[str, Any]) -> bool:
     return recipe.preset == "bundled" or stored.get("encoder", "") == getattr(recipe, "encoder", None)
 
 
-def _changed(recipe: R, change: str) -> R:
+def _changed[R: Recipe](recipe: R, change: str) -> R:
     types = get_type_hints(type(recipe))
     del types["preset"]
     name, _, text = change.partition("=")

@@ -81,7 +81,7 @@ def test_a_video_is_painted_into_an_mp4_that_browsers_play(cli):
     assert result == "take 1:2__ink.mp4"
     frames, *timing = played(str(Path(result).absolute()))
     assert timing == [list(range(0, 1000, 100)), 1000]
-    assert min(map(difference, frames, FRAMES)) > 15
+    assert min(map(difference, frames, FRAMES, strict=True)) > 15
     data = Path(result).read_bytes()
     assert data.index(b"moov") < data.index(b"mdat")
     with av.open(io.BytesIO(data)) as container:
@@ -100,7 +100,7 @@ def test_every_format_keeps_colours_and_uneven_timing_and_follows_the_overwrite_
     cli(*command)
     frames, *timing = played(out)
     assert timing == [times, 1000]
-    assert max(map(difference, frames, FRAMES)) < 6
+    assert max(map(difference, frames, FRAMES, strict=True)) < 6
     assert abs(pixels(frames[0]).mean((0, 1)) - pixels(FRAMES[0]).mean((0, 1))).max() < 2.5
     assert cli(*command, "--skip-existing").json == []
     assert cli(*command, "--skip-existing", "--quality", "fast").json == []
@@ -125,7 +125,7 @@ def test_what_phones_and_editors_write_is_read(cli, name, codec, form):
     cli("stylize", record(name, codec=codec, form=form), *UNPAINTED, "-o", "out.mp4")
     frames, times, _ = played("out.mp4")
     assert times == list(range(0, 1000, 100))
-    assert max(map(difference, frames, FRAMES)) < 6
+    assert max(map(difference, frames, FRAMES, strict=True)) < 6
 
 
 @pytest.mark.parametrize(("degrees", "mirrored"), [(90, False), (-90, False), (180, False), (0, True), (90, True)])

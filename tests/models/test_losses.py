@@ -27,7 +27,9 @@ def test_the_classic_loss_lies_within_its_bounds_and_the_balanced_within_0_and_1
 @given(features(), features())
 def test_the_balanced_loss_ignores_batch_order_and_common_scale(result, style):
     together = balanced_style_loss(result, style)
-    torch.testing.assert_close(together, torch.cat([*map(balanced_style_loss, result.split(1), style.split(1))]))
+    torch.testing.assert_close(
+        together, torch.cat([*map(balanced_style_loss, result.split(1), style.split(1), strict=True)])
+    )
     torch.testing.assert_close(together, balanced_style_loss(result.flip(0), style.flip(0)).flip(0))
     torch.testing.assert_close(together, balanced_style_loss(7 * result, 7 * style))
 

@@ -59,7 +59,7 @@ class Carried:
     age: int = 0  # in frames
 
     @classmethod
-    def start(cls, paint: np.ndarray, guide: np.ndarray, slots: int = _SLOTS) -> "Carried":
+    def start(cls, paint: np.ndarray, guide: np.ndarray, slots: int = _SLOTS) -> Carried:
         shape = guide.shape[:2]
         origins = np.zeros(shape, np.uint8), np.zeros((*shape, 2), np.float32)
         return cls(Atlas(paint, slots), Atlas(guide, slots), guide, *origins)
@@ -93,7 +93,7 @@ class Carried:
         inside = cv2.inRange(self.places, (-_OFF_THE_EDGE, -_OFF_THE_EDGE), far)  # type: ignore[call-overload]
         return Mismatch(self.guide, self.depicted, inside == 0)
 
-    def moved_to(self, guide: np.ndarray) -> "Carried":
+    def moved_to(self, guide: np.ndarray) -> Carried:
         """On a neighbouring frame. The flow is to what the paint depicts, so its errors do not add up to a drift."""
         lost = self.mismatch.lost
         known = cv2.blendLinear(_grey(self.depicted), _grey(self.guide), 1 - lost, lost)
@@ -119,7 +119,7 @@ class Carried:
         strain = np.maximum(np.maximum(abs(xx**2 + yx**2 - 1), abs(xy**2 + yy**2 - 1)) / 2, abs(xx * xy + yx * yy))
         return ramp(blurred(np.minimum(strain, 2 * _STRAIN[1]) * (self._seams == 0), 1), *_STRAIN)
 
-    def repainted(self, paint: np.ndarray, share: np.ndarray) -> "Carried":
+    def repainted(self, paint: np.ndarray, share: np.ndarray) -> Carried:
         """With `share` `[h,w]` of new paint. It reuses a slot, so the `paint` of earlier frames must be read first."""
         kept = cv2.dilate(share, np.ones((7, 7), np.uint8)) == 0  # seams lie where both sides are the same paint
         slot = int(np.bincount(self.slots[kept], minlength=self.paints.slots).argmin())

@@ -54,7 +54,7 @@ class Ground(NamedTuple):
     faces: Tensor  # [1,1,H,W]
     flat: Tensor  # [1,1,H/4,W/4]
 
-    def shrunk(self, shrink: int) -> "Ground":
+    def shrunk(self, shrink: int) -> Ground:
         return Ground(*(pooled(part, shrink) for part in self)) if shrink > 1 else self
 
 

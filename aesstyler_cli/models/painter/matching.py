@@ -43,7 +43,7 @@ class Search(NamedTuple):
     piece: int = 0  # cells between the anchors of new pieces; 0 for none
     piece_noise: float = 0.0
 
-    def for_density(self, density: float) -> "Search":
+    def for_density(self, density: float) -> Search:
         """A style of lines on a plain ground, whose density is 0, is spoilt by pieces and by marks that are forced."""
         share = _SPARSE + (1 - _SPARSE) * density
         return self._replace(

@@ -50,7 +50,7 @@ def loss_terms(
         for ours, theirs in zip(content_features(levels), targets.content, strict=True)
     ]
     levels = stats.normalise(levels)
-    local = map(_cosine_distance, [F.avg_pool2d(levels[0], 2), *levels[1:]], targets.matched)
+    local = map(_cosine_distance, [F.avg_pool2d(levels[0], 2), *levels[1:]], targets.matched, strict=True)
     grams = [*map(losses.gram, levels)]
     pairs = zip(grams, stats.grams, strict=True)
     if style_loss == "balanced":
@@ -62,7 +62,7 @@ def loss_terms(
     return {
         "local": torch.stack([one.mean() for one in local]).mean(),
         "style": torch.stack(style).sum(0).mean(),
-        "moments": torch.stack([*map(_moment_distance, levels, grams, stats.grams)]).sum(0).mean(),
+        "moments": torch.stack([*map(_moment_distance, levels, grams, stats.grams, strict=True)]).sum(0).mean(),
         "content": torch.stack(content).mean(),
         "colour": losses.sliced_distance(sample, targets.colours, _COLOUR_FLOOR).mean(),
         "likeness": (likeness * pooled((weight - _LIKENESS_FROM).relu(), 2)).mean(),

@@ -168,7 +168,7 @@ def underpaint(
     bands = _bands(map_colours(photo, matrix, shift))
     energies, noise = _energies(bands), float(_NOISE * matrix.norm()) ** 2 / 3 + 1e-10
     own = (_HEADROOM * float(energy.mean()) ** 0.5 for energy in energies)
-    contrasts = colours.contrasts if colours else [*map(max, palette.contrasts, own)]
+    contrasts = colours.contrasts if colours else [*map(max, palette.contrasts, own, strict=True)]
     gains = [
         (wanted**2 / (energy + noise)).pow(_LIFT / 2).clamp(1, most) * energy / (energy + noise)
         for energy, wanted, most in zip(energies, contrasts, _MOST_GAIN, strict=True)
