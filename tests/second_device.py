@@ -74,7 +74,6 @@ def _check(name, args, kwargs, tensors):
     assert name not in ("numpy", "__array__") or kwargs.get("force"), "NumPy cannot read a tensor on the device"
     if torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors):
         assert name not in MISSING_BACKWARD, f"MPS lacks the backward pass of {name}"
-        assert not (name == "interpolate" and kwargs.get("antialias")), "MPS lacks the backward pass of antialiasing"
     if name == F.adaptive_avg_pool2d.__name__:
         assert not (torch.tensor(args[0].shape[2:]) % torch.tensor(args[1])).any(), "MPS pools only divisible sizes"
     if name in ("__getitem__", "__setitem__"):  # the CPU may index the device, and a slice may be copied either way

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import islice
+from itertools import batched
 
 from aesstyler_cli.errors import InputError
 from aesstyler_cli.io.progress import Reporter
@@ -36,6 +36,5 @@ def stream[T, U](
 
 
 def batches[T, U](items: Iterable[tuple[T, U]], size: int) -> Iterator[tuple[list[T], list[U]]]:
-    iterator = iter(items)
-    while batch := list(islice(iterator, size)):
+    for batch in batched(items, size, strict=False):
         yield [key for key, _ in batch], [value for _, value in batch]

@@ -63,16 +63,9 @@ def smoothed(x: Tensor) -> Tensor:
 def resized(x: Tensor, size: tuple[int, ...]) -> Tensor:
     if x.shape[2:] == size:
         return x
-    antialias = size[0] < x.shape[2]
     if x.shape[1] == 3 and x.is_contiguous():  # torch takes twice as long over a picture as over its three planes
-        return _interpolated(x.flatten(0, 1)[:, None], size, antialias).view(len(x), 3, *size)
-    return _interpolated(x, size, antialias)
-
-
-def _interpolated(x: Tensor, size: tuple[int, ...], antialias: bool) -> Tensor:
-    if antialias and x.requires_grad and x.device.type != "cuda":  # MPS lacks its backward pass before torch 2.14
-        return F.interpolate(x.cpu(), size, mode="bilinear", antialias=True).to(x.device)
-    return F.interpolate(x, size, mode="bilinear", antialias=antialias)
+        return resized(x.flatten(0, 1)[:, None], size).view(len(x), 3, *size)
+    return F.interpolate(x, size, mode="bilinear", antialias=size[0] < x.shape[2])
 
 
 def luminance(picture: Tensor) -> Tensor:
@@ -81,7 +74,7 @@ def luminance(picture: Tensor) -> Tensor:
 
 def for_tanet(picture: Tensor) -> Tensor:
     """Squashed to 224 x 224."""
-    return _interpolated(picture, (224, 224), antialias=True)
+    return F.interpolate(picture, (224, 224), mode="bilinear", antialias=True)
 
 
 def rescaled(x: Tensor, factor: float) -> Tensor:

@@ -34,6 +34,7 @@ from aesstyler_cli.training.data import random_crop
 _STYLE_CROP = 4 / 3  # times the side of a photo's crop
 _SHORT_SIDES = 128, 420  # to which a style is scaled before it is cropped, since passes see it at several sizes
 _LATER_PASS = 0.65  # the share of examples that start from the decoder's own work at half size
+_READS_PHOTO = 0.4  # and the share in which it is shown the photo's features
 _LEAST_WEIGHT = 0.1  # of the content
 _FACES, _FACE_WEIGHTS = 0.2, (1.3, 1.8)  # the share of examples with a blot that is held as a face is, and its weight
 
@@ -103,7 +104,7 @@ def _matched(
     levels = painter.encoder(torch.cat([start, crop.photo]))
     with _full_precision(start):
         own, content = stats.normalise([one[:1] for one in levels]), content_features([one[1:] for one in levels])
-        forms = content_features([one[:1] for one in levels])
+        forms = content if random.random() < _READS_PHOTO else content_features([one[:1] for one in levels])
         cells = Cells(describe(own), cell_colours(crop.underpainting, palette), crop.flat[0, 0])
         field, in_piece = match(cells, scale.keys, match_stats(cells, scale.keys, search), search, noise)
         matched, collage = painter.integrate(scale, field, in_piece)

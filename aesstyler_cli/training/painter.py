@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
+import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 from torch.utils._pytree import tree_map
@@ -18,7 +19,7 @@ from aesstyler_cli.engine.devices import to_tensor
 from aesstyler_cli.engine.styles import fit_style
 from aesstyler_cli.io.pictures import resize, scaled
 from aesstyler_cli.models import losses
-from aesstyler_cli.models.layers import for_tanet
+from aesstyler_cli.models.layers import for_tanet, pooled
 from aesstyler_cli.models.painter.conditioning import StyleConditioning
 from aesstyler_cli.models.painter.generator import Painter
 from aesstyler_cli.models.painter.objective import loss_terms
@@ -41,6 +42,13 @@ _STUDY_SIDES = 224, 352  # their long sides
 _GUIDANCE_RATE = 1.5  # its learning rate, in the decoder's
 _STYLES = 64  # crops that take turns, since preparing one costs more than using it
 _RANGE = 10.0  # the weight on values beyond 0 to 1, to which clamping alone would give no gradient
+_CHECKER, _CHECKER_SIDE = 200.0, 8  # the weight on a checkerboard, and the squares over which it must hold to be one
+
+
+def _checkerboard(change: Tensor) -> Tensor:
+    """How far the four pixels of the decoder's squares differ on average. The encoder cannot see it, but people can."""
+    pixels = pooled(F.pixel_unshuffle(change, 2), _CHECKER_SIDE).unflatten(1, (3, 4))
+    return pixels.var(2).mean()
 
 
 class PainterJob(GeneratorJob):
@@ -118,6 +126,7 @@ class PainterJob(GeneratorJob):
         weighted = {name: getattr(recipe, name) * term for name, term in terms.items() if getattr(recipe, name)}
         results = raw.clamp(0, 1)
         weighted["range"] = _RANGE * (raw - results).square().mean()
+        weighted["checker"] = _CHECKER * _checkerboard(raw - seen.picture)
         guided = recipe.aesthetic and recipe.phase2 and step >= recipe.aesthetic_from * recipe.steps
         if guided and turn % recipe.aesthetic_every == 0:
             count = turn // recipe.aesthetic_every

@@ -41,7 +41,6 @@ def on_device(cli, request):
         lambda x: x.double(),
         lambda x: x.numpy(),
         lambda x: F.adaptive_avg_pool2d(x, 2),
-        lambda x: F.interpolate(x.requires_grad_() * 2, (2, 2), mode="bilinear", antialias=True),
         lambda x: torch.linalg.eigh(x),
     ],
 )

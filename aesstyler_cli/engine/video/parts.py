@@ -18,7 +18,7 @@ def parts_around(stale: np.ndarray) -> list[Part]:
 
 
 def _bounds(stale: np.ndarray) -> tuple[int, int, int, int]:
-    columns, rows = (np.flatnonzero(stale.any(axis)) for axis in (0, 1))
+    columns, rows = (np.flatnonzero(stale.any(axis)).tolist() for axis in (0, 1))
     return columns[0], rows[0], columns[-1] + 1, rows[-1] + 1
 
 

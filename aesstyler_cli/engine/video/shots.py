@@ -75,7 +75,7 @@ class Shot:
 
     def is_due(self) -> bool:
         hurried = len(self.waiting) >= _INTERVAL // 2 and (self.carried.fault > _BAD).mean() > _MOST_BAD
-        return hurried or len(self.waiting) == _INTERVAL or self.carried.mismatch.lost.mean() > _MOST_LOST
+        return bool(hurried or len(self.waiting) == _INTERVAL or self.carried.mismatch.lost.mean() > _MOST_LOST)
 
     def finish(self) -> Iterator[Image.Image]:
         """Make the last frame a keyframe, and yield all that have waited for it."""

@@ -35,7 +35,6 @@ from aesstyler_cli.models.painting import Content, Memo, Request
 from aesstyler_cli.models.usaesa import AestheticGuidance, Taps, entry_similarity
 
 _COARSEST = 4  # the shrink of the first pass
-_RIM = 0  # pixels, at least, are mirrored around a photo and cut off again, which hides the convolutions' padding
 _EDGE_WEIGHT = 0.3  # added to the content weight at the photo's edges
 _FACE_WEIGHT = 1.7  # near the most that the decoder is trained on
 _WEIGHT_RANGE = 4.0  # the content weight is divided by this at a strength of 2
@@ -154,7 +153,9 @@ class Painter(AestheticGuidance):
         matched, collage = self.integrate(scale, field, in_piece)
         weight = _content_weight(ground, step, request.strength)
         pulls = statistics.once(("pulls", step.shrink), gram_pulls, own, scale.features.stats)
-        seen = gather_evidence(start, weight, own, pulls, content_features(levels), matched, collage, style.palette)
+        photo = partial(lift_contrast, ground.photo, ground.faces, step.shrink)
+        forms = content_features(self.encoder(photo()) if step.reads_photo else levels)
+        seen = gather_evidence(start, weight, own, pulls, forms, matched, collage, style.palette)
         picture = decode(self.decoder, seen)
         if steps := step.steps + request.refine:
             network: LossNetwork = self.encoder
@@ -162,7 +163,7 @@ class Painter(AestheticGuidance):
             if request.vgg:
                 network = request.precision()(partial(PyramidEncoder.teacher, request.vgg))
                 features = StyleFeatures(network(scale.atlas.picture), scale.atlas.usable)
-            content = content_features(network(lift_contrast(ground.photo, ground.faces, step.shrink)))
+            content = content_features(network(photo()))
             targets = LossTargets(
                 features.stats, features.matched(field), content, style.palette.colours, start, weight
             )
@@ -180,9 +181,7 @@ class Painter(AestheticGuidance):
 def _with_rim(content: Content) -> tuple[Content, tuple[slice, ...]]:
     """With sides that the coarsest pass can take, and the index that cuts the photo out again."""
     height, width = content.picture.shape[2:]
-    down, across = (
-        max(2 * MULTIPLE, side + 2 * _RIM + -(side + 2 * _RIM) % MULTIPLE) - side for side in (height, width)
-    )
+    down, across = (max(2 * MULTIPLE, side + -side % MULTIPLE) - side for side in (height, width))
     rims = (across // 2, across - across // 2, down // 2, down - down // 2)
     pad = partial(F.pad, pad=rims, mode="reflect" if max(rims) < min(height, width) else "replicate")
     inside = slice(None), slice(None), slice(rims[2], rims[2] + height), slice(rims[0], rims[0] + width)

@@ -11,6 +11,7 @@ class Pass(NamedTuple):
     search: Search
     weight: float  # of the content in flat areas; it is higher at the photo's edges
     held: float  # how much of a face is put back as the underpainting has it: marks of this size would be scars
+    reads_photo: bool = False  # encoding it costs a sixth more, and brings back forms that earlier passes bent
     steps: int = 0  # of descent
 
 
