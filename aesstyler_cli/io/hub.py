@@ -65,4 +65,7 @@ def foreign_weights(source: str | Path, revision: str | None = None) -> dict[str
     ) as error:
         if is_out_of_memory(error):
             raise
-        raise InputError(f"{path}: is not a file of weights, or is damaged") from error
+        raise InputError(
+            f"{path}: is not a file of weights, or is damaged, or has the format from before PyTorch 1.6, which "
+            "cannot be opened safely; if you trust such a file, `torch.load` it and `torch.save` it again"
+        ) from error

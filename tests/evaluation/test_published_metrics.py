@@ -1,5 +1,7 @@
 """Against other implementations. AlexNet, VGG-19 and the Inception trained on art are stand-ins with random weights."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import torch
@@ -53,6 +55,7 @@ def alexnet():
 
 def library_lpips(monkeypatch, name, features):
     monkeypatch.setattr(lpips, "_get_tv_model_features", lambda *_: features)
+    monkeypatch.setattr(torch, "load", partial(torch.load, weights_only=False))  # its own heads need this
     return lpips.learned_perceptual_image_patch_similarity(*tensors(RESULT, CONTENT), name, normalize=True).item()
 
 

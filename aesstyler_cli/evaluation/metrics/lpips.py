@@ -5,6 +5,7 @@ TorchMetrics's own class takes no backbone from a file, and would compute the co
 
 from collections.abc import Callable
 from importlib.metadata import distribution
+from pickle import UnpicklingError
 
 import torch
 import torch.nn.functional as F
@@ -25,7 +26,8 @@ class _LPIPS(Metric):
 
     def __init__(self, networks: Networks, name: str, layers: Callable[[Image.Image], list[Tensor]]) -> None:
         file = distribution("torchmetrics").locate_file(f"torchmetrics/functional/image/lpips_models/{name}.pth")
-        heads = torch.load(str(file), networks.device, weights_only=True)
+        # Its format is too old for `weights_only`. It is part of an installed package, and as trusted as its code.
+        heads = torch.load(str(file), networks.device, weights_only=False)
         self.layers, self.heads = layers, [head for _, head in sorted(heads.items())]  # each `[1,C,1,1]`
 
     def features(self, picture: Picture) -> list[Tensor]:
@@ -62,7 +64,7 @@ def _load_alexnet(networks: Networks) -> nn.Module:
             if source
             else AlexNet_Weights.IMAGENET1K_V1.get_state_dict(progress=False, check_hash=True, weights_only=True)
         )
-    except (OSError, RuntimeError) as error:
+    except (OSError, RuntimeError, UnpicklingError) as error:
         raise InputError(
             "LPIPS needs torchvision's AlexNet, which cannot be downloaded; connect, or name its file with --alexnet"
         ) from error

@@ -9,7 +9,7 @@ from aesstyler_cli.models.painting import Memo
 _MOTTLE_SIDE = 8  # pixels: blotches of hue up to this size come from patches that disagree
 _MOTTLE_LIGHT = 0.5  # the share of their light and shade that stays, since it is also the style's grain
 _KEPT = 0.1, 0.5, 0.75  # of what else projection changes, how much is undone: in flat areas, at edges, and on faces
-_KEPT_HUE = 0.4  # and of that, how much is more than light and shade
+_KEPT_HUE = 0.4  # and of that, how much is more than light and shade; on faces all is, or skin could turn green
 _OCTAVES = 4
 # For each octave, finest first, and then for chroma. More is harsh under a style of high contrast.
 _LEAST_GAIN, _MOST_GAIN = (1.2, 1.0, 1.0, 1.03, 1.08), (1.5, 1.5, 1.3, 1.2, 1.2)
@@ -27,7 +27,7 @@ def partly_undone(projected: Tensor, picture: Tensor, flat: Tensor, faces: Tenso
     in_flat, at_edges, on_faces = _KEPT
     kept = (at_edges + (in_flat - at_edges) * flat) * min(1, 2 - strength)
     kept = torch.maximum(resized(kept, picture.shape[2:]), on_faces * faces)
-    return projected.add_(mottle).addcmul_(kept, lost.lerp_(luminance(lost), 1 - _KEPT_HUE))
+    return projected.add_(mottle).addcmul_(kept, lost.lerp_(luminance(lost), (1 - _KEPT_HUE) * (1 - faces)))
 
 
 def _octaves(picture: Tensor) -> tuple[Tensor, list[Tensor]]:

@@ -35,7 +35,7 @@ from aesstyler_cli.models.painting import Content, Memo, Request
 from aesstyler_cli.models.usaesa import AestheticGuidance, Taps, entry_similarity
 
 _COARSEST = 4  # the shrink of the first pass
-_EDGE_WEIGHT = 0.3  # added to the content weight at the photo's edges
+_EDGE_WEIGHT = 0.45  # added to the content weight at the photo's edges
 _FACE_WEIGHT = 1.7  # near the most that the decoder is trained on
 _WEIGHT_RANGE = 4.0  # the content weight is divided by this at a strength of 2
 _BOLDNESS = 0.25  # how far each unit of strength beyond 1 exaggerates what a pass changes
@@ -171,11 +171,10 @@ class Painter(AestheticGuidance):
         if request.strength > 1:
             picture = torch.lerp(start, picture, 1 + _BOLDNESS * (request.strength - 1))
         picture = blurred(start - picture, _HOLD_SIDE).mul_(_HOLD).add_(picture)
-        return Work(
-            torch.lerp(picture.clamp(0, 1), ground.underpainting, step.held * ground.faces),
-            Match(field, in_piece),
-            scale,
-        )
+        held = step.held_faces * ground.faces
+        if step.held_edges:
+            held = torch.maximum(held, resized(step.held_edges * (1 - ground.flat), held.shape[2:]))
+        return Work(torch.lerp(picture.clamp(0, 1), ground.underpainting, held), Match(field, in_piece), scale)
 
 
 def _with_rim(content: Content) -> tuple[Content, tuple[slice, ...]]:

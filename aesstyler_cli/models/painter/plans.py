@@ -10,8 +10,9 @@ class Pass(NamedTuple):
     shrink: int  # it works at this fraction of the size
     search: Search
     weight: float  # of the content in flat areas; it is higher at the photo's edges
-    held: float  # how much of a face is put back as the underpainting has it: marks of this size would be scars
-    reads_photo: bool = False  # encoding it costs a sixth more, and brings back forms that earlier passes bent
+    held_faces: float  # how much of a face is put back as the underpainting has it: marks of this size would be scars
+    held_edges: float = 0  # the same at the photo's edges, which such marks would bend
+    reads_photo: bool = False  # encoding it as well costs a fifth more, and brings back what earlier passes lost
     steps: int = 0  # of descent
 
 
@@ -23,27 +24,21 @@ class Plan(NamedTuple):
 # The first pass chooses the pieces that fill flat areas, and the others inherit them. Choices made on the plain
 # underpainting hardly change with the photo's noise, whereas each later pass would magnify the last one's changes.
 _FIRST = Search(balance=0.8, stride=1, noise=0.008, calm=0.25, continuity=0.6, piece=3, piece_noise=0.06)
-_LATER = _FIRST._replace(stride=2, piece=0, calm=0.12)
-_EVERY_CELL = _LATER._replace(stride=1)
-_QUARTER = Pass(4, _FIRST, weight=0.42, held=0.9)
-_HALF = Pass(2, _LATER, weight=0.42, held=0.6)
-_WHOLE = Pass(1, _LATER, weight=0.42, held=0.05)
-_FINE = Projection(components=15, samples=1024, reaches=(2, 1))
+_LATER = _FIRST._replace(piece=0, calm=0.12)
+_QUARTER = Pass(4, _FIRST, weight=0.42, held_faces=0.9, held_edges=0.4)
+_HALF = Pass(2, _LATER, weight=0.42, held_faces=0.7, held_edges=0.15)
+_WHOLE = Pass(1, _LATER._replace(stride=2), weight=0.42, held_faces=0.15, reads_photo=True)
 
 PLANS = {
-    # Its half-size pass is its last, and so is bolder.
+    # Its one pass has all the work to do, and so is bolder.
     "fast": Plan(
-        (_QUARTER, Pass(2, _WHOLE.search, weight=0.25, held=0.5)),
+        (Pass(2, _FIRST._replace(piece=6), weight=0.1, held_faces=0.5),),
         Projection(components=15, samples=512, reaches=(0,)),
     ),
-    "fine": Plan((_QUARTER, _HALF, _WHOLE), _FINE),
+    "fine": Plan((_QUARTER, _HALF, _WHOLE), Projection(components=15, samples=1024, reaches=(1,))),
     # Descent holds the forms better than the decoder does, which leaves room for a lower weight.
     "best": Plan(
-        (
-            _QUARTER,
-            _HALF._replace(search=_EVERY_CELL, steps=4),
-            Pass(1, _EVERY_CELL, weight=0.3, held=_WHOLE.held, steps=8),
-        ),
+        (_QUARTER, _HALF._replace(steps=4), _WHOLE._replace(search=_LATER, weight=0.3, steps=8)),
         Projection(components=31, samples=4096, reaches=(2, 3, 1)),
     ),
 }
