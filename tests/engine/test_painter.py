@@ -112,3 +112,10 @@ def test_a_bad_control_is_refused(stylizer, style, control):
 def test_the_command_passes_quality_seed_and_faces(cli, stylizer):
     cli("stylize", PHOTO, STYLE, "-o", "a.png", "--quality", "fast", "--seed", 3, "--no-faces", "--device", "cpu")
     assert difference("a.png", stylizer.stylize(PHOTO, STYLE, quality="fast", seed=3, faces=False)) == 0
+
+
+def test_the_decoders_squares_leave_no_scan_lines(stylizer, style):
+    result = light(stylizer.stylize(small(PHOTOS / "rocket.jpg", (512, 512)), style))
+    for lines in (result.mean(0), result.mean(1)):
+        levels = np.abs(np.fft.rfft(np.hanning(512) * (lines - lines.mean()))) / 128
+        assert levels[[512 // 4, 512 // 2]].max() < 1.1  # the amplitudes at periods of 4 and 2 px

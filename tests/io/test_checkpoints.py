@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+import torch
 from helpers import PHOTO, STYLE, WEIGHTS, in_new_process
 
 from aesstyler_cli.io import checkpoints
@@ -53,3 +54,8 @@ def test_weights_come_from_a_repository_or_say_why_not(cli, tmp_path):
     (cached / "refs/main").write_text(commit)
     shutil.copytree(WEIGHTS, cached / "snapshots" / commit)
     assert in_new_process("score", PHOTO, "--scorer", "someone/beauty", **offline).stdout == cli("score", PHOTO).out
+
+
+def test_weights_in_torchs_former_format_are_refused_with_the_way_out(cli):
+    torch.save({"a": torch.ones(1)}, "old.pth", _use_new_zipfile_serialization=False)
+    assert "before PyTorch 1.6" in cli.refuses("convert-tanet", "old.pth")

@@ -98,9 +98,9 @@ def gather_evidence(
     collage: Tensor,
     palette: StyleColours,
 ) -> Evidence:
-    """For one picture. `own` and `content` are its features, normalised by the style's statistics and by its own.
+    """For one picture. `own` are its features, normalised by the style's statistics.
 
-    The second count by the content's `weight`, `[1,1,H,W]`. They stand in for the photo's, which saves encoding that.
+    `content` are the `content_features` of the photo, or of the picture itself, and count by `weight`, `[1,1,H,W]`.
     """
     white = map_colours(picture, *palette.whitening)
     planes = channels_last(torch.cat([white, map_colours(collage, 2 * palette.whitening[0]), 2 * weight - 1], 1))
