@@ -153,7 +153,9 @@ def test_two_processes_train_one_network(cli, quick):
         f"--master-port={free_port()}",
     ]
     arguments = [*quick, *settings(adversarial=0.01, adversarial_every=2)]
-    subprocess.run([*torchrun, *COMMAND[1:], *arguments, "-o", "two"], check=True)
+    done = subprocess.run([*torchrun, *COMMAND[1:], *arguments, "-o", "two"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "leaked" not in done.stderr  # as Triton says at exit, if its objects are frozen
     assert load_checkpoint("two", "generator").trained_with["processes"] == 2
     assert "processes = 2" in cli(*arguments, "-o", "two", code=1).err
 

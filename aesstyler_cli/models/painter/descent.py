@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from functools import partial
 
 import torch
 from torch import Tensor
+from torch.optim.adam import adam
 
 from aesstyler_cli.models.colour import map_colours
 from aesstyler_cli.models.layers import resized
@@ -16,6 +18,8 @@ LossNetwork = Callable[[Tensor], list[Tensor]]
 
 _RATE = 0.05  # in deviations of the style's colours
 _OCTAVES = 3  # the change is a pyramid, which moves whole strokes as readily as single pixels
+# The function, since the class imports torch's compiler, which takes longer than a whole painting.
+_adam = partial(adam, beta1=0.7, beta2=0.9, amsgrad=False, weight_decay=0, maximize=False)
 
 
 @torch.enable_grad()
@@ -37,16 +41,15 @@ def descend(
             change = band + resized(change, band.shape[2:])
         return start + map_colours(change, palette.colouring)
 
-    optimiser, weights = torch.optim.Adam(bands, betas=(0.7, 0.9)), asdict(LossWeights())
+    weights, floor, counts = asdict(LossWeights()), 0.0, [torch.zeros(()) for _ in bands]
+    means, squares = ([torch.zeros_like(band) for band in bands] for _ in range(2))
     for step in track(range(steps)):
-        optimiser.zero_grad()
         result = picture()
         terms = loss_terms(network(result), result, targets)
-        torch.stack([weights[name] * term for name, term in terms.items()]).sum().backward()
-        settings = optimiser.param_groups[0]
+        loss = torch.stack([weights[name] * term for name, term in terms.items()]).sum()
+        gradients = list(torch.autograd.grad(loss, bands))
         if step == 0:  # Adam would otherwise move calm places as far as busy ones, which shows as noise
-            assert bands[1].grad is not None
-            settings["eps"] = bands[1].grad.square().mean().sqrt().item() + 1e-12
-        settings["lr"] = _RATE * min(1, 2 * (1 - step / steps))
-        optimiser.step()
+            floor = gradients[1].square().mean().sqrt().item() + 1e-12
+        with torch.no_grad():
+            _adam(bands, gradients, means, squares, [], counts, lr=_RATE * min(1, 2 * (1 - step / steps)), eps=floor)
     return picture().detach()
