@@ -34,12 +34,12 @@ from aesstyler_cli.models.painter.underpainting import (
 from aesstyler_cli.models.painting import Content, Memo, Request
 from aesstyler_cli.models.usaesa import AestheticGuidance, Taps, entry_similarity
 
-_COARSEST = 4  # the shrink of the first pass
-_EDGE_WEIGHT = 0.45  # added to the content weight at the photo's edges
+_COARSEST = 4  # the shrink at which guidance sees a style
 _FACE_WEIGHT = 1.7  # near the most that the decoder is trained on
 _WEIGHT_RANGE = 4.0  # the content weight is divided by this at a strength of 2
 _BOLDNESS = 0.25  # how far each unit of strength beyond 1 exaggerates what a pass changes
-_HOLD, _HOLD_SIDE = 0.35, 12  # how much of a pass's change is undone above so many pixels: it would flatten the light
+_BROAD = 12  # pixels, above which a pass's change is one of light and shade
+_LAST_DETAIL = 0.65  # of the underpainting's, where no pass follows to paint over it: more looks like a photo's grain
 _RECOLOURING = 0.75  # how far the decoder's colours are moved to the style's distribution
 _LIGHTING = 2.0  # it is trained without the projection, which undoes much of it
 _FACE_CONTRAST = 0.5  # the share of the restored contrast that faces get
@@ -120,7 +120,7 @@ class Painter(AestheticGuidance):
             change += _LIGHTING * request.aesthetic * self.lighting(small + change, guidance)
         change *= 1 - pooled(ground.faces, SHRINK)
         picture = work.picture + resized(change, work.picture.shape[2:])
-        picture = enlarge(picture, ground.underpainting) if step.shrink > 1 else picture
+        picture = enlarge(picture, ground.underpainting, _LAST_DETAIL) if step.shrink > 1 else picture
         start = work.scale.in_blocks(work.match.field, step.shrink, style.atlas(1))
         projected = project(picture, style.patches(plan.projection), start, plan.projection.reaches, random)
         picture = partly_undone(projected, picture, ground.flat, ground.faces, request.strength)
@@ -168,9 +168,8 @@ class Painter(AestheticGuidance):
                 features.stats, features.matched(field), content, style.palette.colours, start, weight
             )
             picture = descend(picture, network, targets, style.palette, steps, request.track)
-        if request.strength > 1:
-            picture = torch.lerp(start, picture, 1 + _BOLDNESS * (request.strength - 1))
-        picture = blurred(start - picture, _HOLD_SIDE).mul_(_HOLD).add_(picture)
+        change = (picture - start).mul_(step.boldness + _BOLDNESS * max(0, request.strength - 1))
+        picture = change.sub_(blurred(change, _BROAD), alpha=step.held_light).add_(start)
         held = step.held_faces * ground.faces
         if step.held_edges:
             held = torch.maximum(held, resized(step.held_edges * (1 - ground.flat), held.shape[2:]))
@@ -201,7 +200,7 @@ def _ground(content: Content, style: StyleConditioning, statistics: Memo) -> Gro
 
 
 def _content_weight(ground: Ground, step: Pass, strength: float) -> Tensor:
-    weight = (step.weight + _EDGE_WEIGHT * (1 - ground.flat)) * _WEIGHT_RANGE ** min(0, 1 - strength)
+    weight = (step.weight + step.edge_weight * (1 - ground.flat)) * _WEIGHT_RANGE ** min(0, 1 - strength)
     weight = resized(weight, ground.faces.shape[2:])
     return weight + ground.faces * (_FACE_WEIGHT - weight)
 

@@ -121,8 +121,8 @@ def decode(decoder: Decoder, seen: Evidence) -> Tensor:
     return seen.picture.addcmul(gate, seen.collage) + map_colours(change, seen.colouring)
 
 
-def enlarge(picture: Tensor, underpainting: Tensor) -> Tensor:
-    """A pass's result at twice the size, with the detail that only the larger underpainting has."""
-    return resized(picture - _DETAIL * pooled(underpainting, 2), underpainting.shape[2:]).add_(
-        underpainting, alpha=_DETAIL
+def enlarge(picture: Tensor, underpainting: Tensor, detail: float = _DETAIL) -> Tensor:
+    """A pass's result at twice the size, with that share of the `detail` that only the larger underpainting has."""
+    return resized(picture - detail * pooled(underpainting, 2), underpainting.shape[2:]).add_(
+        underpainting, alpha=detail
     )

@@ -9,9 +9,12 @@ from aesstyler_cli.models.painter.projection import Projection
 class Pass(NamedTuple):
     shrink: int  # it works at this fraction of the size
     search: Search
-    weight: float  # of the content in flat areas; it is higher at the photo's edges
+    weight: float  # of the content, in flat areas
     held_faces: float  # how much of a face is put back as the underpainting has it: marks of this size would be scars
     held_edges: float = 0  # the same at the photo's edges, which such marks would bend
+    held_light: float = 0.35  # how much of its change to broad light and shade is undone, since it flattens them
+    edge_weight: float = 0.45  # added to the content's weight at the photo's edges
+    boldness: float = 1.0  # the factor on what the decoder changes
     reads_photo: bool = False  # encoding it as well costs a fifth more, and brings back what earlier passes lost
     steps: int = 0  # of descent
 
@@ -28,13 +31,13 @@ _LATER = _FIRST._replace(piece=0, calm=0.12)
 _QUARTER = Pass(4, _FIRST, weight=0.42, held_faces=0.9, held_edges=0.4)
 _HALF = Pass(2, _LATER, weight=0.42, held_faces=0.7, held_edges=0.15)
 _WHOLE = Pass(1, _LATER._replace(stride=2), weight=0.42, held_faces=0.15, reads_photo=True)
+# A pass that has all the work to do is bolder. With no coarser one to vary them, smooth areas need more noise and
+# larger pieces, or they would repeat one cell as a mesh.
+_VARIED = _FIRST._replace(noise=0.025, continuity=1.2, piece=8, piece_noise=0.08)
+_ALONE = Pass(2, _VARIED, weight=0.1, held_faces=0.5, held_light=0.2, edge_weight=0.15, boldness=1.2)
 
 PLANS = {
-    # Its one pass has all the work to do, and so is bolder.
-    "fast": Plan(
-        (Pass(2, _FIRST._replace(piece=6), weight=0.1, held_faces=0.5),),
-        Projection(components=15, samples=512, reaches=(0,)),
-    ),
+    "fast": Plan((_ALONE,), Projection(components=15, samples=768, reaches=(0,))),
     "fine": Plan((_QUARTER, _HALF, _WHOLE), Projection(components=15, samples=1024, reaches=(1,))),
     # Descent holds the forms better than the decoder does, which leaves room for a lower weight.
     "best": Plan(

@@ -25,6 +25,7 @@ _SWATCHES = 128  # of the style's colours, among which skin finds its own
 _SKIN_KERNEL = 0.13  # swatches about this much further than the nearest are mixed in
 _FEATURES, _DRAWN = 24, 0.6  # the size in pixels below which detail is a feature, and how much it is darkened
 _SKIN = 0.8  # how far a face is moved to them
+_OWN_SKIN = 0.45  # the share of its own hue that it keeps in that
 _SKIN_SHADE = 0.45  # how much of the underpainting's darkening a face takes
 _CONTENT_CONTRAST = 0.09  # that of a well-lit subject, towards which the content loss sees faint detail raised
 _NOISE = 0.7 / 255  # detail fainter than this in the photo is rounding, and would be painted as ruled bands
@@ -125,6 +126,9 @@ def with_skin(underpainting: Tensor, photo: Tensor, faces: Tensor, palette: Styl
         to_tokens(small)[0], 2 * sharpness * palette.swatches, -sharpness * palette.swatches.square().sum(1)
     )
     nearest = (nearness.softmax(1) @ palette.swatches).T.reshape(small.shape)
+    # Its own colour, as far as the style's colour axes reach: the nearest swatch alone can be ashen.
+    own = map_colours(map_colours(small, *palette.whitening), palette.colouring, palette.stats.mean)
+    nearest = nearest.lerp(own, _OWN_SKIN)
     hue, detail = resized(nearest - luminance(nearest), photo.shape[2:]), luminance(natural)
     return torch.lerp(underpainting, detail + hue, _SKIN * faces)
 
