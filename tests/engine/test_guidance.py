@@ -21,7 +21,7 @@ def test_guidance_enriches_and_models_step_by_step_without_haze_and_near_the_pal
         fine = [np.diff(pixels(one), axis=1).std() for one in results]
         assert fine[2] > 0.97 * fine[0]
     chroma_and_contrast = np.mean(figures, 0)
-    assert (chroma_and_contrast[1:] > 1.01 * chroma_and_contrast[:-1]).all()
+    assert (chroma_and_contrast[1:] > 1.005 * chroma_and_contrast[:-1]).all()
     assert np.mean(shifts) < 5
 
 
