@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
+from torch.overrides import TorchFunctionMode
 
 from aesstyler_cli.errors import InputError, is_out_of_memory
 from aesstyler_cli.io.files import atomic
@@ -45,10 +46,18 @@ class Checkpoint:
             ) from error
 
 
+class _Uninitialised(TorchFunctionMode):
+    """Skips `nn.init`. On the meta device it fills nothing, but imports SymPy, which takes a third of a second."""
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        skipped = getattr(func, "__module__", None) == "torch.nn.init"
+        return kwargs["tensor"] if skipped else func(*args, **kwargs or {})
+
+
 def with_weights[Network: torch.nn.Module](
     make: Callable[[], Network], tensors: Mapping[str, torch.Tensor], prefix: str = ""
 ) -> Network:
-    with torch.device("meta"):  # skips the random initialisation
+    with torch.device("meta"), _Uninitialised():
         network = make()
     chosen = {name.removeprefix(prefix): tensor for name, tensor in tensors.items() if name.startswith(prefix)}
     network.load_state_dict({name: tensor.float() for name, tensor in chosen.items()}, assign=True)

@@ -21,7 +21,8 @@ def test_commands_import_no_more_than_they_need(cli):
     Path("a.csv").write_text("participant,question,first,second,third\n1,1,a,b,c\n")
     assert not {"torch", "numpy"} & imported_by("--help")
     assert "torch" not in imported_by("study-score", "a.csv", "--plot", "a.png")
-    assert {"torch", "torchvision", "huggingface_hub", "matplotlib"} & imported_by("stylize", PHOTO, STYLE) == {"torch"}
+    slow = {"torch", "torchvision", "huggingface_hub", "matplotlib", "sympy", "triton"}
+    assert slow & imported_by("stylize", PHOTO, STYLE, "--refine", 1, "--device", "cpu") == {"torch"}
 
 
 def test_the_same_inputs_give_the_same_bytes_as_the_api(cli, stylizer):

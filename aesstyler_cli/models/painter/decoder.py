@@ -42,8 +42,9 @@ class Decoder(nn.Module):
         self.up = nn.ModuleList([UpBlock(eighth, quarter), UpBlock(quarter, half)])
         self.enter, self.middle, self.out = _conv(_PLANES, half, 4, 2), _conv(half, half), _conv(half, 4 * _SQUARE)
         # A square's pixels start alike, or there would be a checkerboard to unlearn (Aitken et al. 2017).
-        self.out.weight = nn.Parameter(_FIRST_SCALE * self.out.weight.data[:4].repeat_interleave(_SQUARE, 0))
-        self.out.bias = nn.Parameter(torch.tensor([0, 0, 0, _FIRST_GATE]).repeat_interleave(_SQUARE))
+        squares = self.out.weight.data.mul_(_FIRST_SCALE).unflatten(0, (-1, _SQUARE))
+        squares[:, 1:] = squares[:, :1]
+        self.out.bias = nn.Parameter(torch.tensor([0.0] * 3 * _SQUARE + [_FIRST_GATE] * _SQUARE))
 
     def forward(self, planes: Tensor, features: Sequence[Tensor]) -> Tensor:
         """`[B,7,H,W]` to `[B,4,H,W]`: a change along the style's colour axes, and a gate on the collage."""
