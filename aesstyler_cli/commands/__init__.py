@@ -86,7 +86,7 @@ def _set_up_process() -> None:
 
     # Searching all of torch's objects for cycles, while it loads and again at exit, is a third of a short command.
     gc.set_threshold(5000, 20, 1000)
-    atexit.register(lambda: "triton" in sys.modules or gc.freeze())  # Triton would report its objects as leaks
+    atexit.register(lambda: None if "triton" in sys.modules else gc.freeze())  # Triton would report leaks
     Image.MAX_IMAGE_PIXELS = None  # the reader has a limit of its own, above what 200 MP phones take
     warnings.filterwarnings("ignore", module="PIL")  # odd metadata, which the reader passes over
     logging.getLogger("tifffile").disabled = True  # the same
