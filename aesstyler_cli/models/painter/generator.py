@@ -163,7 +163,7 @@ class Painter(AestheticGuidance):
             if request.vgg:
                 network = request.precision()(partial(PyramidEncoder.teacher, request.vgg))
                 features = StyleFeatures(network(scale.atlas.picture), scale.atlas.usable)
-            content = content_features(network(photo()))
+            content = forms if step.reads_photo and not request.vgg else content_features(network(photo()))
             targets = LossTargets(
                 features.stats, features.matched(field), content, style.palette.colours, start, weight
             )

@@ -31,9 +31,7 @@ _UNUSABLE = 4.0  # the distance of a patch on the atlas's rim: more than any oth
 class Projection(NamedTuple):
     components: int  # of a patch that are compared; one less than a multiple of 8, as a channel marks unusable ones
     samples: int  # patches that are searched exhaustively; the others are reached from those
-    reaches: tuple[
-        int, ...
-    ]  # for each round, how many cells away the neighbours are that a cell may continue; 0 for none
+    reaches: tuple[int, ...]  # for each round, how far away the cells are that a cell may continue; 0 for none
 
 
 def _patch_filters(patches: Tensor, components: int) -> Tensor:
